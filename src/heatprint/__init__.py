@@ -1,5 +1,8 @@
 """Turn a building's meters, bills and weather into decisions."""
 
+from importlib import import_module
+from typing import Any
+
 from heatprint.api.baseline import baseline
 from heatprint.api.demo import demo
 from heatprint.api.history import history
@@ -9,3 +12,21 @@ from heatprint.api.savings import savings
 from heatprint.core.errors import InputError
 
 __all__ = ["InputError", "baseline", "demo", "history", "inspect", "monitor", "savings"]
+
+# The scikit-learn estimators and their modules, which are imported on first use as that takes a second.
+_ESTIMATORS = {
+    "AutoRegressor": "selection.auto_regressor",
+    "ChangePointRegressor": "families.change_point",
+    "EchoStateNetwork": "families.networks",
+    "GaussianMixtureRegressor": "families.mixture",
+    "GaussianProcess": "families.gaussian_process",
+    "LeastSquaresSVM": "families.least_squares_svm",
+    "RadialBasisNetwork": "families.networks",
+}
+__all__ += list(_ESTIMATORS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ESTIMATORS:
+        raise AttributeError(f"module 'heatprint' has no attribute {name!r}")
+    return getattr(import_module(f"heatprint.models.{_ESTIMATORS[name]}"), name)

@@ -9,6 +9,7 @@ from heatprint.readers.download import download_weather
 from heatprint.readers.parsing.choices import square_metres
 from heatprint.readers.reading import (
     check_columns_read,
+    column_of,
     read_any,
     read_calendar,
     read_drivers,
@@ -16,6 +17,7 @@ from heatprint.readers.reading import (
     read_meter_list,
     read_meters,
     read_meters_by_kind,
+    read_table,
     read_thermostat,
     read_weather,
 )
@@ -24,6 +26,7 @@ __all__ = [
     "Dataset",
     "ReadOptions",
     "check_columns_read",
+    "column_of",
     "download_weather",
     "read_any",
     "read_calendar",
@@ -32,6 +35,7 @@ __all__ = [
     "read_meter_list",
     "read_meters",
     "read_meters_by_kind",
+    "read_table",
     "read_thermostat",
     "read_weather",
     "square_metres",

@@ -9,7 +9,7 @@ import polars as pl
 from heatprint.core.findings import Finding
 from heatprint.core.units import Unit
 
-Kind = Literal["readings", "bills", "weather", "meters", "calendar", "drivers", "thermostat", "heat flux"]
+Kind = Literal["readings", "bills", "weather", "meters", "calendar", "drivers", "thermostat", "heat flux", "table"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,10 @@ class ReadOptions:
     """Those of the drivers that add up, like tonnes made, when estimated bills are merged. The rest are averaged."""
     weather_elsewhere: bool = False
     """Whether other weather is given, so that a meter file's temperature of unknown unit is not needed."""
+    any_table: bool = False
+    """Whether the header is found by the table's shape alone, as its titles may be anything."""
+    text: tuple[str, ...] = ()
+    """The columns of such a table that stay text, though they hold digits: ids, with their leading zeros."""
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,15 @@ from heatprint.readers.kinds.heat_flux import heat_flux
 from heatprint.readers.kinds.lists import calendar, meter_list
 from heatprint.readers.kinds.meters import meters
 from heatprint.readers.kinds.meters.gas import heat_content
+from heatprint.readers.kinds.table import any_table
 from heatprint.readers.kinds.thermostat import thermostat
 from heatprint.readers.kinds.weather import driver_table, weather
 from heatprint.readers.notes import listed
 from heatprint.readers.parsing.choices import checked
 from heatprint.readers.parsing.parser import MissingUnits, Parser
 from heatprint.readers.parsing.vocabulary import ENERGY_ROLES, OUTDOOR_ROLES
+from heatprint.readers.parsing.words import compact
+from heatprint.readers.sheet import Sheet
 from heatprint.readers.sources.opening import open_sheets
 
 
@@ -75,6 +78,19 @@ def read_thermostat(source: Any, options: ReadOptions) -> Dataset:
 def read_heat_flux(source: Any, options: ReadOptions) -> Dataset:
     """Heat flux through a wall, with the temperatures on both sides."""
     return heat_flux(_parsers(source, options, Wanted(("heat_flux",))))
+
+
+def read_table(source: Any, options: ReadOptions) -> Dataset:
+    """Any table, under its own titles. A column is numbers (Float64) or text, and null where a value is missing."""
+    return any_table(_parsers(source, replace(options, any_table=True), Wanted(titles=options.text, timed=False)))
+
+
+def column_of(dataset: Dataset, name: str, option: str) -> str:
+    """The title in such a table that a user means by a name, which may differ in case, punctuation and unit."""
+    sheet = Sheet(dataset.name, dataset.table)
+    if title := name if name in sheet.titles else sheet.find(compact(name)):
+        return title
+    raise InputError(f'{option}: {dataset.name} has no column "{name}". Its columns are {listed(sheet.titles, 20)}.')
 
 
 def read_any(source: Any, options: ReadOptions) -> Dataset:

@@ -10,13 +10,11 @@ from typing import Any, Literal
 
 import numpy as np
 import polars as pl
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic_core import from_json
+from pydantic import Field
 
 from heatprint.core.clock import check_zone
 from heatprint.core.columns import END, LABEL, METER, START
 from heatprint.core.drivers import Driver
-from heatprint.core.errors import InputError
 from heatprint.core.models import Model
 from heatprint.core.periods import Period
 from heatprint.models import auto, changepoint
@@ -26,16 +24,12 @@ from heatprint.models.compiled import Records
 from heatprint.models.layout import MOST_DRIVERS
 from heatprint.models.scores import SCORES
 from heatprint.store.saved_models import SavedBaselines
+from heatprint.store.versioned import Strict, load_versioned
 
 FORMAT, VERSION = "heatprint baselines", 1
-LARGEST_BYTES = 2**30  # About 150,000 meters.
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", ser_json_inf_nan="strings")
-
-
-class _Details(_Strict):
+class _Details(Strict):
     meter_id: str
     site_id: str | None
     station_id: str | None
@@ -45,21 +39,21 @@ class _Details(_Strict):
     floor_area_m2: float | None
 
 
-class _Meter(_Strict):
+class _Meter(Strict):
     details: _Details
     signature: dict[str, Any]
     scores: dict[str, Any]
     auto: dict[str, Any] | None
 
 
-class _CalendarRow(_Strict):
+class _CalendarRow(Strict):
     start: dt.date
     end: dt.date
     label: str | None
     meter_id: str | None = None
 
 
-class _File(_Strict):
+class _File(Strict):
     format: Literal["heatprint baselines"]
     version: Literal[1]
     model: Model
@@ -99,21 +93,7 @@ def as_json(saved: SavedBaselines) -> str:
 
 def load(path: Path) -> SavedBaselines:
     """Read a file that `as_json` wrote."""
-    try:
-        if path.stat().st_size > LARGEST_BYTES:
-            raise InputError(
-                f"--load {path}: saved models are limited to {LARGEST_BYTES >> 20:,} MB. Save fewer meters a file."
-            )
-        content = from_json(path.read_bytes())
-        if content["format"] == FORMAT and content["version"] > VERSION:
-            raise InputError(f"--load {path}: a newer heatprint saved this file. Upgrade heatprint to open it.")
-        return _from_file(_File.model_validate(content))
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"--load {path}: {error.strerror}.") from None
-    except (ValueError, KeyError, TypeError, OverflowError):
-        raise InputError(f"--load {path}: this is not a model that --save wrote, or it has been damaged.") from None
+    return load_versioned(path, FORMAT, VERSION, lambda content: _from_file(_File.model_validate(content)))
 
 
 def _from_file(file: _File) -> SavedBaselines:

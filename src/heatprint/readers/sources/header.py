@@ -48,6 +48,8 @@ def find_header(rows: Sequence[Row], options: ReadOptions, name: str) -> int:
     filled = [index for index, row in enumerate(rows) if any(row)]
     if not filled:
         raise InputError(f"{name} is empty.")
+    if options.any_table:
+        return _header_by_shape(rows, filled, name)
     if (across := _dates_across(rows)) is not None:
         return across
     for index in filled[:10]:  # Years across, with nothing over the months.
@@ -72,10 +74,30 @@ def find_header(rows: Sequence[Row], options: ReadOptions, name: str) -> int:
     candidates = [index for index in below if index <= last]
     best = max(candidates, key=merit, default=None)
     if best is None or all(_NUMBER.fullmatch(cell) for cell in rows[best] if cell):
-        raise InputError(
-            f"{name}: no header was found in the first {limits.HEADER_ROW} rows. Add a row that names the columns."
-        )
+        raise _no_header(name)
     return best
+
+
+def _header_by_shape(rows: Sequence[Row], filled: Sequence[int], name: str) -> int:
+    """The widest row above the first run of rows with numbers. The run's first row will do if it is mostly words."""
+    numbers = {index: sum(bool(_NUMBER.fullmatch(cell)) for cell in rows[index]) for index in filled}
+    words = {index: sum(map(bool, rows[index])) - numbers[index] for index in filled}
+    runs = (place for place in range(len(filled)) if all(numbers[index] for index in filled[place : place + 3]))
+    begins = next(runs, len(filled))
+    above = max(filled[:begins], key=lambda index: words[index], default=None)
+    if above is not None and words[above] > 1:
+        return above
+    if begins < len(filled) and words[filled[begins]] > max(words[index] for index in filled[begins:][1:] or filled):
+        return filled[begins]
+    if above is None:
+        raise _no_header(name)
+    return above
+
+
+def _no_header(name: str) -> InputError:
+    return InputError(
+        f"{name}: no header was found in the first {limits.HEADER_ROW} rows. Add a row that names the columns."
+    )
 
 
 def tables_under(header: Row, body: Sheet) -> list[Sheet]:

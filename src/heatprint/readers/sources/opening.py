@@ -26,14 +26,18 @@ def open_sheets(source: Any, options: ReadOptions, wanted: Wanted) -> Iterator[S
         raise InputError("No file was given.")
     paths = [path for item in items if isinstance(item, str | os.PathLike) for path in _files(Path(item).expanduser())]
     names = Counter(path.name for path in paths)
+
+    def recognise(sheet: Sheet) -> Sheet:
+        return sheet if options.any_table else formats.recognise(sheet)
+
     for path in paths:
         name = path.name if names[path.name] == 1 else str(path)
         try:
             sheets = _read_file(path, name, options, wanted)
         except OSError as error:
             raise InputError(f"{path} could not be read: {error.strerror or error}.") from error
-        yield from map(formats.recognise, sheets)
-    yield from (formats.recognise(read_frame(item)) for item in items if not isinstance(item, str | os.PathLike))
+        yield from map(recognise, sheets)
+    yield from (recognise(read_frame(item)) for item in items if not isinstance(item, str | os.PathLike))
 
 
 def _files(path: Path) -> list[Path]:
