@@ -9,9 +9,10 @@ from heatprint.api.history import history
 from heatprint.api.inspect import inspect
 from heatprint.api.monitor import monitor
 from heatprint.api.savings import savings
+from heatprint.api.uvalue import uvalue
 from heatprint.core.errors import InputError
 
-__all__ = ["InputError", "baseline", "demo", "history", "inspect", "monitor", "savings"]
+__all__ = ["InputError", "baseline", "demo", "history", "inspect", "monitor", "savings", "uvalue"]
 
 # The scikit-learn estimators and their modules, which are imported on first use as that takes a second.
 _ESTIMATORS = {

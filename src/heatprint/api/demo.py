@@ -9,6 +9,7 @@ from heatprint.api.inspect import inspect
 from heatprint.api.monitor import monitor
 from heatprint.api.options import File
 from heatprint.api.savings import savings
+from heatprint.api.uvalue import uvalue
 from heatprint.core.errors import InputError
 from heatprint.present.document import Shown
 from heatprint.present.files import write_text
@@ -55,6 +56,7 @@ _JOBS: tuple[tuple[str, str, Callable[..., Shown], str, Mapping[str, str]], ...]
         "library.csv",
         _YEAR | {"reporting": "2024-03-01..2024-12-31", "price": "0.28", "carbon": "0.21"},
     ),
+    ("What is this wall's U-value?", "wall.html", uvalue, "wall.csv", {"design_u": "0.45"}),
 )
 
 
@@ -69,10 +71,12 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
     from heatprint.present.page import as_page
     from heatprint.samples.download import supplier_download
     from heatprint.samples.estate import estate_files
+    from heatprint.samples.walls import wall_files
 
     folder = Path(out).expanduser()
     files = {name: table.write_csv() for name, table in estate_files().items()}
     files["download.csv"] = supplier_download()
+    files |= {name: table.write_csv(datetime_format="%F %R") for name, table in wall_files().items()}
     _make_room(folder, files)
     for name, text in files.items():
         write_text(text, folder / name)

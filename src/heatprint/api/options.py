@@ -26,6 +26,7 @@ Source: TypeAlias = File | Frame
 Sources: TypeAlias = Source | Sequence[File]
 Pairs: TypeAlias = Mapping[str, str] | Sequence[str]
 Names: TypeAlias = str | Sequence[str]
+Amounts: TypeAlias = float | str | Sequence[float | str]
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
 
 _SHARED_HELP = {

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import cyclopts
 
-from heatprint.api.options import File, Names, Pairs, Source, Sources
+from heatprint.api.options import Amounts, File, Names, Pairs, Source, Sources
 from heatprint.present.document import Shown
 
 # Where Python also takes frames and mappings, a command line has only paths and words.
@@ -20,6 +20,7 @@ _TYPES: dict[object, object] = {
     Sources: list[Path],
     Sources | None: list[Path] | None,
     Pairs: Annotated[tuple[str, ...], cyclopts.Parameter(show_default=False)],
+    Amounts: Annotated[tuple[str, ...], cyclopts.Parameter(show_default=False)],
     Names: Annotated[tuple[str, ...], cyclopts.Parameter(show_default=False)],
 }
 _JSON = Parameter(

@@ -36,6 +36,7 @@ HEATING: Final = "heating_hours"
 COOLING: Final = "cooling_hours"
 AUXILIARY: Final = "auxiliary_heating_hours"
 HEAT_FLUX: Final = "heat_flux_w_m2"
+CHANNEL_OF: Final = f"{HEAT_FLUX}:"  # Followed by its name, each flux channel of a logger that has several.
 
 
 def with_interval(estimate: str) -> tuple[str, str, str]:

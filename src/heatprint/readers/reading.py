@@ -8,7 +8,7 @@ from heatprint.core.errors import InputError
 from heatprint.core.findings import Finding
 from heatprint.readers.dataset import Dataset, ReadOptions, Wanted
 from heatprint.readers.kinds.detection import builder_for
-from heatprint.readers.kinds.heat_flux import heat_flux
+from heatprint.readers.kinds.heat_flux import Plates, heat_flux
 from heatprint.readers.kinds.lists import calendar, meter_list
 from heatprint.readers.kinds.meters import meters
 from heatprint.readers.kinds.meters.gas import heat_content
@@ -75,9 +75,9 @@ def read_thermostat(source: Any, options: ReadOptions) -> Dataset:
     return thermostat(_parsers(source, options, Wanted(("indoor_temperature",))))
 
 
-def read_heat_flux(source: Any, options: ReadOptions) -> Dataset:
-    """Heat flux through a wall, with the temperatures on both sides."""
-    return heat_flux(_parsers(source, options, Wanted(("heat_flux",))))
+def read_heat_flux(source: Any, options: ReadOptions, plates: Plates) -> Dataset:
+    """Heat flux through walls, in every channel, with the temperatures on both sides. Rows keep their order."""
+    return heat_flux(_parsers(source, options, Wanted(("heat_flux",), titles=plates.channels)), plates)
 
 
 def read_table(source: Any, options: ReadOptions) -> Dataset:

@@ -132,8 +132,11 @@ class Parser(Columns):
         )
         return stated
 
-    def measure(self, role: str, title: str, *, like: str | None = None) -> pl.Series:
-        """A column in its canonical unit. One without a unit has that of the role `like`, or waits in `ask_units`."""
+    def measure(self, role: str, title: str, *, like: str | None = None, span: str | None = None) -> pl.Series:
+        """A column in its canonical unit. One without a unit has that of the role `like`, or waits in `ask_units`.
+
+        Its values must be possible for its role, or for the role `span`.
+        """
         values = self.numbers(role, title)
         unit = self.unit(role, title) or self.units.get(like or "")
         if unit is None:
@@ -142,10 +145,12 @@ class Parser(Columns):
             return values
         self.units.setdefault(role, unit)
         converted = values if (unit.size, unit.zero) == (1, 0) else unit.to_canonical(values)
-        return self._possible(role, title, unit, values, converted) if role in RANGES else converted
+        return self._possible(role, title, unit, values, converted, span or role) if role in RANGES else converted
 
-    def _possible(self, role: str, title: str, unit: Unit, values: pl.Series, converted: pl.Series) -> pl.Series:
-        low, high = RANGES[role]
+    def _possible(
+        self, role: str, title: str, unit: Unit, values: pl.Series, converted: pl.Series, span: str
+    ) -> pl.Series:
+        low, high = RANGES[span]
         if pl.Series([converted.min(), converted.max()], dtype=pl.Float64).is_between(low, high).all():
             return converted
         outside = ~converted.is_between(low, high).fill_null(True)
