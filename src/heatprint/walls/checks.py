@@ -6,12 +6,14 @@ import numpy as np
 from scipy.ndimage import grey_opening
 
 from heatprint.core.findings import Finding
+from heatprint.core.walls import Method
 from heatprint.models.walls.dynamic import fit_wall
 from heatprint.models.walls.priors import Series
 from heatprint.walls.log import Declined, Log
 
 SHORTEST = 12.0  # [h]
 LEAST_DIFFERENCE = 3.0  # Under it, an offset of 0.2 K between the thermometers and a little sun decide the result. [K]
+_LEAST_SWING = 1.5  # With a difference that varies this much, the network may learn from that instead. [K]
 _GOOD_DIFFERENCE = 8.0  # [K]
 _ROOM = 21.0  # [°C]
 _DECISIVE = 3.0  # A lead in log evidence: odds of 20 to 1.
@@ -23,7 +25,15 @@ def is_long_enough(log: Log) -> bool:
     return len(measured.hours) >= 8 and measured.duration >= SHORTEST and np.isfinite(log.even()[0].flux).sum() >= 6
 
 
-def check_support(log: Log) -> list[Finding]:
+def too_little_difference(size: float) -> Declined:
+    return Declined(
+        "small_difference",
+        f"the mean temperature difference is only {size:.1f} K, where {LEAST_DIFFERENCE:.0f} K is needed and 10 K is "
+        "good. Heat the room, or test in colder weather.",
+    )
+
+
+def check_support(log: Log, method: Method) -> list[Finding]:
     """Decline a log that cannot give a U-value, and remark on one that barely can."""
     measured = log.measured
     if measured.step > 24.5:
@@ -34,12 +44,8 @@ def check_support(log: Log) -> list[Finding]:
     if np.ptp(measured.flux) == 0 and (measured.flux[0] == 0 or np.ptp(measured.indoor - measured.outdoor) > 2):
         raise Declined("dead_sensor", f"the flux is {measured.flux[0]:g} W/m² throughout. Check the sensor's wiring.")
     size, findings = abs(measured.difference), []
-    if size < LEAST_DIFFERENCE:
-        raise Declined(
-            "small_difference",
-            f"the mean temperature difference is only {size:.1f} K, and at least {LEAST_DIFFERENCE:.0f} K is needed. "
-            "Heat the room, or test in colder weather.",
-        )
+    if size < LEAST_DIFFERENCE and (method != "dynamic" or np.std(measured.indoor - measured.outdoor) < _LEAST_SWING):
+        raise too_little_difference(size)
     if size < _GOOD_DIFFERENCE:
         sentence = f"the mean temperature difference is only {size:.1f} K. With 10 K or more the result is surer."
         findings.append(Finding("small_difference", "warning", sentence))
@@ -59,7 +65,7 @@ def as_wired(log: Log, surface: bool) -> tuple[Log, list[Finding]]:
     inner, outer = log.indoor, log.outdoor
     roomlike = abs(outer.mean() - _ROOM) < abs(inner.mean() - _ROOM)
     maybe_swapped = (roomlike and (outer.std() < inner.std() or inner.mean() < 12)) or 2 * outer.std() < inner.std()
-    backwards = not measured.ratio > 0
+    backwards = not measured.ratio > 0 or abs(measured.difference) < LEAST_DIFFERENCE
     if not backwards and not (maybe_swapped and roomlike):
         return log, []
     readings = {(False, False): log, (True, False): replace(log, flux=-log.flux)}
@@ -84,25 +90,28 @@ def as_wired(log: Log, surface: bool) -> tuple[Log, list[Finding]]:
 def sunlit_excess(series: Series) -> float:
     """How much sun on the outdoor sensor raised its mean, or 0 if it shows none. [K]
 
-    Shaded air seldom warms by 5 K in an hour. A sunlit sensor does, by day, and falls back within hours.
+    Shaded air seldom warms by 7 K in an hour. A sunlit sensor does, by day, and falls back within hours.
     """
     if series.surface or series.step > 1:
         return 0.0
     outdoor, hour = series.outdoor, round(1 / series.step)
     peaks = outdoor - grey_opening(outdoor, size=8 * hour + 1, mode="nearest")
-    rises = np.flatnonzero((outdoor[hour:] - outdoor[:-hour] > 5) & (peaks[hour:] > 5)) + hour
+    rises = np.flatnonzero((outdoor[hour:] - outdoor[:-hour] > 7) & (peaks[hour:] > 5)) + hour
     time_of_day = (series.first_hour + series.step * rises) % 24
     return float(peaks.mean()) if ((time_of_day > 5) & (time_of_day < 20)).any() else 0.0
 
 
-def question_result(transmittance: float, capacity: float, surface: bool) -> list[Finding]:
-    """Decline what no building element has, and question what a wall between two airs hardly has."""
+def check_possible(transmittance: float, surface: bool) -> None:
     if not 0.02 < transmittance < (500 if surface else 12):
         raise Declined(
             "implausible",
             f"the log implies {transmittance:.3g} W/(m²·K), which no building element has. Check the unit of the "
             "flux, the sensor's sensitivity, and --sensors.",
         )
+
+
+def question_result(transmittance: float, capacity: float, surface: bool) -> list[Finding]:
+    """Question what a wall between two airs hardly has."""
     # The surface resistances alone allow 5.9, and 2.5 is about that of 150 mm of brick.
     if surface or transmittance < (2.5 if capacity > 60 else 5.9):
         return []

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import polars as pl
 
-from heatprint.walls.checks import LEAST_DIFFERENCE, SHORTEST, is_long_enough
+from heatprint.walls.checks import SHORTEST, is_long_enough
 from heatprint.walls.estimates import by_standard, fit_network
 from heatprint.walls.learning import as_if_moved, learn
 from heatprint.walls.log import Log
@@ -24,7 +24,7 @@ def convergence(log: Log, wall: str, request: Request) -> pl.DataFrame:
     step = 6 * math.ceil(span / 6 / _POINTS)
     for hours in (*np.arange(max(SHORTEST, step), span - 1, step), span):
         part = log.until(hours)
-        if not is_long_enough(part) or abs(part.measured.difference) < LEAST_DIFFERENCE:
+        if not is_long_enough(part):
             continue
         network = fit_network(part, request)
         value = network.fit.transmittance

@@ -9,22 +9,24 @@ from heatprint.core.findings import Finding
 from heatprint.models.compiled import Floats
 from heatprint.models.walls.dynamic import WallFit, fit_wall
 from heatprint.walls import checks, standard
+from heatprint.walls.checks import LEAST_DIFFERENCE
 from heatprint.walls.learning import as_if_moved, learn
 from heatprint.walls.log import Declined, Log
 from heatprint.walls.request import Request
 from heatprint.walls.standard import Standard
-from heatprint.walls.timeline import gaps
 
 # What the network's own posterior leaves out, as relative standard uncertainties.
 _LADDER = 0.012  # One dimension, constant properties and surfaces.
-_OF_SUN = 0.35  # Of a sun that was inferred: its daily swing shows in the flux, but its mean does not.
+# Of a sun that was inferred, whose daily swing shows in the flux but whose mean does not. The share grows with
+# its size, since on real walls a large one also stands in for whatever else has a daily rhythm.
+_OF_SUN = ((0.0, 0.15), (0.3, 0.7))
 _OF_MEASURED_SUN = 0.15
 _OF_STORAGE = 0.1  # Of the stored heat, since a wall also takes heat from the room by radiation.
 _OF_SUNLIT = 0.6  # Of a sunlit sensor's excess: the wall may have had all of that sun, or none.
 
 _EARLIER = 0.75  # The share of the log whose estimate the present one must agree with.
 _FIRST_STOP = 36.0  # [h]
-_TOO_VAGUE = 0.4
+_TOO_VAGUE, _TOO_VAGUE_IF_FAINT = 0.4, 0.15  # Relative standard uncertainties. Faint is under the least difference.
 _NARROWING = 0.7  # An interval narrows about as the hours to this power, on simulated walls.
 _HORIZON = 28 * 24.0  # [h]
 _THERMOMETERS = 0.2  # The standard uncertainty of the difference of two. [K]
@@ -71,11 +73,14 @@ def fit_network(log: Log, request: Request) -> Network:
     # A sunlit sensor has taken in the sun already.
     fit = fit_wall(replace(series, shaded=True) if sunlit else series)
     measured = log.measured
-    steady = fit.transmittance * measured.difference or 1e-9
+    # Under the least difference, it is the temperatures' swings that inform the fit, and not their mean.
+    steady = fit.transmittance * math.copysign(max(abs(measured.difference), LEAST_DIFFERENCE), measured.difference)
     sun = fit.sun / steady
-    storage = 1 - sun - float(measured.flux.mean()) / steady
+    storage = (fit.transmittance * measured.difference - float(measured.flux.mean())) / steady - sun
     variances = dict(fit.variances)
-    variances["sun"] += (sun * (_OF_SUN if series.solar is None else _OF_MEASURED_SUN)) ** 2
+    variances["sun"] += (
+        sun * (float(np.interp(abs(sun), *_OF_SUN)) if series.solar is None else _OF_MEASURED_SUN)
+    ) ** 2
     variances["model"] = _LADDER**2 + (_OF_STORAGE * storage) ** 2
     variances["sunlit_sensor"] = (_OF_SUNLIT * sunlit * fit.transmittance / steady) ** 2
     return Network(fit, np.interp(log.hours, hours, fit.flux), variances, sunlit, sun, storage)
@@ -92,10 +97,10 @@ def estimate(log: Log, wall: str, request: Request, findings: list[Finding]) -> 
     """A log that has passed `check_support`, by the request's method."""
     if request.train_fractions:
         log = as_if_moved(log, max(request.train_fractions))
-        checks.check_support(log)
+        checks.check_support(log, request.method)
     measured, network = log.measured, fit_network(log, request)
     fit, variances, hours, flux = network.fit, dict(network.variances), measured.duration, network.flux
-    findings += [*gaps(log), *_remarks(log, network)]
+    findings += _remarks(log, network)
     iso = by_standard(log, fit, wall, request)
 
     earlier, moved = log.until(_EARLIER * measured.span), math.inf
@@ -116,12 +121,18 @@ def estimate(log: Log, wall: str, request: Request, findings: list[Finding]) -> 
     elif request.method == "mlp":
         learned = learn(log)
         value, flux, variances["seeds"] = learned.transmittance, learned.flux, learned.spread**2
+    faint = abs(measured.difference) < LEAST_DIFFERENCE
+    if not faint and measured.ratio > 1:  # The network's priors would hide a wrong unit behind a vague answer.
+        checks.check_possible(measured.ratio, request.surface)
     if not value > 0:
         raise Declined("flux_against_difference", "the mean flux runs against the temperature difference. Log longer.")
+    checks.check_possible(value, request.surface)
     findings += checks.question_result(value, fit.capacities.sum(), request.surface)
     # A ratio has no error model of its own, so its distance from the network's answer is counted as error.
     variances["method"] = math.log(value / fit.transmittance) ** 2
     spread = math.sqrt(sum(variances.values()))
+    if faint and spread > _TOO_VAGUE_IF_FAINT:
+        raise checks.too_little_difference(abs(measured.difference))
     if spread > (_TOO_VAGUE if request.method == "dynamic" else 3):
         raise Declined(
             "too_uncertain",
@@ -136,11 +147,15 @@ def estimate(log: Log, wall: str, request: Request, findings: list[Finding]) -> 
         can_stop = iso.met
         to_go = 3 - (iso.conditions[0].value or 0) if request.is_light(wall) else (73 - measured.duration) / 24
         needed: float | None = 0.0 if can_stop else math.ceil(24 * (to_go if to_go > 0 else 1))
+    elif faint:
+        can_stop, needed = False, None
     else:
         can_stop = width <= request.tolerance and settled and hours >= _FIRST_STOP
         needed = 0.0 if can_stop else _hours_needed(hours, width / request.tolerance)
     instruments = {"flux_sensor": request.sensor_error**2}
-    instruments["thermometers"] = (_THERMOMETERS / measured.difference) ** 2 if request.sensor_error else 0.0
+    instruments["thermometers"] = (
+        (_THERMOMETERS / max(abs(measured.difference), 1)) ** 2 if request.sensor_error else 0.0
+    )
     return Estimate(log, value, variances, instruments, hours, settled, can_stop, needed, flux, network, iso)
 
 
@@ -158,10 +173,10 @@ def _remarks(log: Log, network: Network) -> list[Finding]:
             f"its mean by about {network.sunlit:.1f} K. The interval is widened. Shade the sensor."
         )
         findings.append(Finding("sunlit_sensor", "warning", sentence))
-    if abs(network.sun) > 0.05:
-        source = "The flux shows its daily trace" if network.fit.sun_seen else "That is judged from the clear days"
+    if abs(network.sun) > (0.05 if network.fit.sun_seen else 0.1):
+        source = "The flux shows a daily trace like the sun's" if network.fit.sun_seen else "The days look clear"
         sentence = (
-            f"sun on the wall changes the flux by about {abs(network.sun):.0%}. {source}. The dynamic method corrects "
+            f"sun may change the flux by about {abs(network.sun):.0%}. {source}. The dynamic method corrects "
             "for it and widens the interval; a solar column, or --shaded if no sun reaches the wall, would narrow it."
         )
         if log.solar is not None:

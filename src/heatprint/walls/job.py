@@ -15,7 +15,7 @@ from heatprint.walls.learning import training_rows
 from heatprint.walls.log import Declined
 from heatprint.walls.request import Request
 from heatprint.walls.result import CHANNEL, UValueResult, Wall
-from heatprint.walls.timeline import channel_logs
+from heatprint.walls.timeline import channel_logs, gaps
 
 _UNNAMED = "wall"
 _DISAGREE = 1.15  # Two sound sensors side by side are seldom further apart.
@@ -48,14 +48,15 @@ def _wall(name: str, rows: pl.DataFrame, request: Request) -> Wall:
     training: list[dict[str, Any]] = []
     for channel, log in logs.items():
         try:
-            noticed[channel] += checks.check_support(log)
+            noticed[channel] += gaps(log)
+            noticed[channel] += checks.check_support(log, request.method)
             log, wiring = checks.as_wired(log, request.surface)
             noticed[channel] += wiring
             estimates[channel] = estimate(log, name, request, noticed[channel])
             training += [{WALL: name, CHANNEL: channel or None} | row for row in training_rows(log, request)]
         except Declined as declined:
             refusals[channel] = declined.finding
-            noticed[channel].append(declined.finding)
+            noticed[channel] = [declined.finding, *(f for f in noticed[channel] if f.code != declined.finding.code)]
     for channel, its in noticed.items():
         for finding in its:
             shared = all(finding in other for other in noticed.values())

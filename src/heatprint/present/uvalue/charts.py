@@ -65,7 +65,8 @@ def converging(view: WallView, channel: str) -> Chart:
         unit.from_canonical(col(U_VALUE, lower, upper)), col("method").replace(METHODS)
     )
     # Early estimates can be far out, and would flatten the rest.
-    final = rows.filter(col("hours") == col("hours").max())[U_VALUE].to_list()
+    final = [unit.from_canonical(view.wall.row(view.request, channel)[U_VALUE])]
+    final += rows.filter(col("hours") == col("hours").max())[U_VALUE].to_list()
     values = [value for name in (U_VALUE, lower, upper) for value in rows[name].drop_nulls()]
     scale: Spec = {"domain": [max(min(values), 0.6 * min(final)), min(max(values), 1.5 * max(final))], "nice": True}
     hours = quantity("hours", "Hours of flux", zero=False)

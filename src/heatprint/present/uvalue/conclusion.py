@@ -35,17 +35,19 @@ def of_wall(view: WallView) -> list[str]:
 def _stopping(view: WallView) -> str:
     row, tolerance = view.row, f"±{100 * view.request.tolerance:g}%"
     after = f"after {counted(round(row['hours_used']), 'hour')}"
+    moved = any(finding.code == "sensor_moved" for finding in view.wall.findings)
     if row["can_stop"]:
         why = f"the estimate has settled, and its statistical interval is within {tolerance}"
         if view.request.method == "iso9869":
             why = "the end-of-test conditions of ISO 9869-1 are met"
-        return f"The sensor can come off: {after} {why}."
+        return f"{'The flux was logged long enough' if moved else 'The sensor can come off'}: {after} {why}."
     if row["hours_needed"] is None:
         return (
             f"The result is provisional {after}, and waiting alone is unlikely to bring it within {tolerance}. "
             "Mend what the findings name, or accept a wider --tolerance."
         )
-    return f"Leave the sensor on: the result is provisional {after}, and needs about {row['hours_needed']:.0f} more."
+    advice = "The sensor came off early" if moved else "Leave the sensor on"
+    return f"{advice}: the result is provisional {after}, and needs about {row['hours_needed']:.0f} more."
 
 
 def of_survey(views: Sequence[WallView]) -> list[str]:
