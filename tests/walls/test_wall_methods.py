@@ -58,11 +58,14 @@ def test_instrument_error_widens_the_interval_but_not_the_decision(cavity):
     assert width(row(cavity, confidence=0.5)) < width(row(cavity))
 
 
-def test_temperatures_from_before_the_flux_narrow_a_heavy_walls_interval():
-    log = wall_log(STONE, Site(exposure=0), 96, 2).drop(SOLAR)
-    early = row(log.with_columns(pl.when(ROW >= 432).then(FLUX)), sensor_error=0, shaded=True)
-    assert width(early) < 0.7 * width(row(log.tail(144), sensor_error=0, shaded=True))
-    assert early["hours_used"] == 24 and early["u_value"] == pytest.approx(true_u(STONE), rel=0.05)
+def test_temperatures_from_before_the_flux_cut_the_error_of_heavy_walls():
+    logs = [wall_log(STONE, Site(), 96, seed).with_columns(wall_id=seed, late=ROW >= 432) for seed in range(12)]
+    log = pl.concat(logs).drop(SOLAR)
+    with_past, alone = (
+        uvalue(each).table for each in (log.with_columns(pl.when("late").then(FLUX)), log.filter("late"))
+    )
+    errors = [(table["u_value"] / true_u(STONE) - 1).abs().mean() for table in (with_past, alone)]
+    assert errors[0] < 0.6 * errors[1] and (with_past["hours_used"] == 24).all()
 
 
 @pytest.mark.parametrize(("method", "most"), [("dynamic", 1.2), ("mlp", 6)])
