@@ -21,10 +21,10 @@ SCORES = {"answered": col("u_value").is_not_null().mean(), "error": ERROR.mean()
 
 
 def simulate(count):
-    rng, logs, truths = np.random.default_rng(1), [], []
+    rng, logs, truths = np.random.default_rng(2), [], []
     for index in range(count):
         (layers, site), inside = random_wall(rng), rng.uniform(0.1, 0.17)
-        logs.append(wall_log(layers, site, 336, 1000 + index, inside=inside).with_columns(wall_id=pl.lit(str(index))))
+        logs.append(wall_log(layers, site, 336, 2000 + index, inside=inside).with_columns(wall_id=pl.lit(str(index))))
         truths.append(true_u(layers, inside))
     return pl.concat(logs), pl.DataFrame({"wall_id": map(str, range(count)), "truth": truths})
 

@@ -16,17 +16,17 @@ from heatprint.walls.request import Request
 from heatprint.walls.standard import Standard
 
 # What the network's own posterior leaves out, as relative standard uncertainties.
-_LADDER = 0.012  # One dimension, constant properties and surfaces.
-# Of a sun that was inferred, whose daily swing shows in the flux but whose mean does not. The share grows with
-# its size, since on real walls a large one also stands in for whatever else has a daily rhythm.
-_OF_SUN = ((0.0, 0.15), (0.3, 0.7))
+_LADDER = 0.01  # One dimension, constant properties and surfaces.
+# Shares of a correction, by its size: (sizes, shares). On real walls, large corrections proved the least sure.
+_OF_STORAGE = ((0.05, 0.2), (0.0, 0.25))  # A short log does not show how deep the wall's mass goes.
+_OF_SUN = ((0.0, 0.15), (0.2, 0.5))  # The sun's daily swing shows in the flux, but its mean does not.
+_SUN_DOUBTED = ((0.03, 0.15), (0.0, 0.4))  # Taken back: clear skies also cool a wall, and other things swing daily.
 _OF_MEASURED_SUN = 0.15
-_OF_STORAGE = 0.1  # Of the stored heat, since a wall also takes heat from the room by radiation.
 _OF_SUNLIT = 0.6  # Of a sunlit sensor's excess: the wall may have had all of that sun, or none.
 
 _EARLIER = 0.75  # The share of the log whose estimate the present one must agree with.
 _FIRST_STOP = 36.0  # [h]
-_TOO_VAGUE, _TOO_VAGUE_IF_FAINT = 0.4, 0.15  # Relative standard uncertainties. Faint is under the least difference.
+_TOO_VAGUE, _TOO_VAGUE_IF_FAINT = 0.4, 0.2  # Relative standard uncertainties. Faint is under the least difference.
 _NARROWING = 0.7  # An interval narrows about as the hours to this power, on simulated walls.
 _HORIZON = 28 * 24.0  # [h]
 _THERMOMETERS = 0.2  # The standard uncertainty of the difference of two. [K]
@@ -78,12 +78,17 @@ def fit_network(log: Log, request: Request) -> Network:
     sun = fit.sun / steady
     storage = (fit.transmittance * measured.difference - float(measured.flux.mean())) / steady - sun
     variances = dict(fit.variances)
-    variances["sun"] += (
-        sun * (float(np.interp(abs(sun), *_OF_SUN)) if series.solar is None else _OF_MEASURED_SUN)
-    ) ** 2
-    variances["model"] = _LADDER**2 + (_OF_STORAGE * storage) ** 2
+    variances["sun"] += (_part(sun, _OF_SUN) if series.solar is None else _OF_MEASURED_SUN * sun) ** 2
+    variances["model"] = _LADDER**2 + _part(storage, _OF_STORAGE) ** 2
     variances["sunlit_sensor"] = (_OF_SUNLIT * sunlit * fit.transmittance / steady) ** 2
+    if series.solar is None:
+        doubted = _part(sun, _SUN_DOUBTED)
+        fit, sun = replace(fit, transmittance=fit.transmittance * math.exp(-np.clip(doubted, -1, 1))), sun - doubted
     return Network(fit, np.interp(log.hours, hours, fit.flux), variances, sunlit, sun, storage)
+
+
+def _part(correction: float, shares: tuple[tuple[float, float], tuple[float, float]]) -> float:
+    return correction * float(np.interp(abs(correction), *shares))
 
 
 def by_standard(log: Log, fit: WallFit, wall: str, request: Request) -> Standard:
