@@ -135,3 +135,9 @@ def test_a_flux_sensor_on_the_outer_face_and_a_channels_statistics_are_no_channe
 def test_a_mistake_gets_a_message_with_the_fix(cavity, change, options, message):
     with pytest.raises(InputError, match=message):
         uvalue(cavity.rename(change), **options)
+
+
+def test_sun_that_is_incomplete_or_has_no_unit_is_named_and_left_out(cavity):
+    u = outcome(cavity)[0]
+    assert outcome(cavity.with_columns(solar_w_m2=pl.when(ROW < 99).then(50.0))) == (u, {"solar_incomplete"})
+    assert outcome(cavity.with_columns(Irradiance=0.05)) == (u, {"solar_not_read"})

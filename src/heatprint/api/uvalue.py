@@ -68,8 +68,7 @@ def uvalue(
     log
         Heat flux through the inner face, with indoor and outdoor temperatures, of one wall or many.
     method
-        dynamic fits a thermal network, and is the quickest to settle. average is the ratio of sums, iso9869 the same
-        over whole days until the standard's conditions are met, and mlp fills in flux with a neural network.
+        dynamic, a thermal network, settles soonest. iso9869 averages whole days. mlp is a neural network.
     sensors
         Whether the temperatures are of the air or of the wall's faces.
     tolerance

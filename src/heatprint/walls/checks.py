@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import grey_opening
+from numpy.lib.stride_tricks import sliding_window_view
 
 from heatprint.core.findings import Finding
 from heatprint.core.walls import Method
@@ -95,7 +95,9 @@ def sunlit_excess(series: Series) -> float:
     if series.surface or series.step > 1:
         return 0.0
     outdoor, hour = series.outdoor, round(1 / series.step)
-    peaks = outdoor - grey_opening(outdoor, size=8 * hour + 1, mode="nearest")
+    # The highest of the eight-hour lows around each time follows all but narrower peaks.
+    lows = sliding_window_view(np.pad(outdoor, 8 * hour, mode="edge"), 8 * hour + 1).min(axis=1)
+    peaks = outdoor - sliding_window_view(lows, 8 * hour + 1).max(axis=1)
     rises = np.flatnonzero((outdoor[hour:] - outdoor[:-hour] > 7) & (peaks[hour:] > 5)) + hour
     time_of_day = (series.first_hour + series.step * rises) % 24
     return float(peaks.mean()) if ((time_of_day > 5) & (time_of_day < 20)).any() else 0.0

@@ -115,6 +115,6 @@ class Log:
         flux[share < 0.7 * np.median(share[share > 0])] = np.nan
         for row in np.flatnonzero(is_gap(lengths, self.step) & (lengths > LONG_GAP)):
             flux[(centres > self.hours[row]) & (centres < self.hours[row + 1] + lengths[row] / 2)] = np.nan
-        solar = None if self.solar is None or np.isfinite(self.solar).mean() < 0.9 else whole(self.solar)
+        solar = None if self.solar is None or np.isnan(self.solar).all() else whole(self.solar)
         first_hour = float(self.time_of_day[0] + centres[0] - self.hours[0])
         return Series(flux, whole(self.indoor), whole(self.outdoor), step, first_hour, solar, surface, shaded), centres

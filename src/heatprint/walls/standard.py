@@ -89,7 +89,7 @@ def by_nights(log: Log) -> Standard:
     log = log.measured
     clock = log.time_of_day
     dark = (clock >= _DUSK) | (clock < _DAWN)
-    if log.solar is not None and np.isfinite(log.solar).mean() > 0.9 and (log.solar > _DARK).any():
+    if log.solar is not None and (log.solar > _DARK).any():
         last_sun = np.maximum.accumulate(np.where(log.solar > _DARK, log.hours, -np.inf))
         dark = np.where(np.isfinite(last_sun), log.hours - last_sun > 1, dark)
     night = (log.hours + clock[0] - log.hours[0] - 12) // 24

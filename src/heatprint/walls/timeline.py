@@ -53,6 +53,12 @@ def channel_logs(rows: pl.DataFrame, findings: list[Finding]) -> dict[str, Log]:
     kept = kept[chosen]
     start, hours = rows[TIMESTAMP][int(kept[0])], hours[kept] - hours[kept[0]]
     shared = [values[name][kept] for name in measures if name not in names]
+    if SOLAR in values and (share := np.isfinite(shared[-1]).mean()) < 0.9:
+        del shared[-1]
+        if share:
+            findings.append(
+                Finding("solar_incomplete", "warning", "over a tenth of the sun is missing, so none is used.")
+            )
     return {
         "" if name == HEAT_FLUX else name.removeprefix(CHANNEL_OF): Log(start, hours, values[name][kept], *shared)
         for name in names

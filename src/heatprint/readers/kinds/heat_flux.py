@@ -63,9 +63,10 @@ def _heat_flux(parser: Parser, plates: Plates | None) -> Dataset:
         _flux(parser, title, plates, temperatures).alias(CHANNEL_OF + title if len(titles) > 1 else HEAT_FLUX)
         for title in titles
     ]
-    # Sun needs no unit: flux has only two, and one of them is never used for sunshine.
-    sun = [title for title in parser.titles("solar") if title not in titles][:1]
-    solar = [(parser.measure if parser.unit("solar", t) else parser.numbers)("solar", t).alias(SOLAR) for t in sun]
+    sun = [title for title in parser.titles("solar") if title not in titles]
+    solar = [parser.measure("solar", title).alias(SOLAR) for title in sun if parser.unit("solar", title)][:1]
+    if sun and not solar:
+        parser.note("solar_not_read", "warning", f'"{sun[0]}" has no unit, and is not used. Add --unit solar=W/m2.')
     return parser.dataset("heat flux", table.with_columns(*fluxes, *temperatures.values(), *solar))
 
 
