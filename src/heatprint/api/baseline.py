@@ -13,6 +13,7 @@ from heatprint.api.options import (
     as_path,
     check_choice,
     check_confidence,
+    is_hourly,
     paths_in,
     read_options,
     with_shared_help,
@@ -20,8 +21,9 @@ from heatprint.api.options import (
 from heatprint.api.outputs import write_outputs
 from heatprint.core.drivers import Driver
 from heatprint.core.errors import InputError
-from heatprint.core.models import Model
+from heatprint.core.models import Model, Resolution
 from heatprint.core.periods import Period
+from heatprint.core.working_hours import USUAL, WorkingHours
 from heatprint.present.display import Units
 from heatprint.present.files import PAGE_SUFFIXES, TABLE_SUFFIXES, check_outputs, write_text
 
@@ -38,6 +40,7 @@ def baseline(
     train: str | None = None,
     reporting: str | None = None,
     model: Model = "auto",
+    resolution: Resolution | None = None,
     outliers: Literal["keep", "2sigma"] = "keep",
     holidays: str | None = None,
     calendar: Source | None = None,
@@ -46,6 +49,7 @@ def baseline(
     meters: Source | None = None,
     area: float | str | None = None,
     normal_weather: Source | None = None,
+    working_hours: str = USUAL,
     confidence: float = 0.9,
     load: File | None = None,
     column: Pairs = (),
@@ -76,19 +80,22 @@ def baseline(
     reporting
         The period to compare with the baseline and to total by temperature bins. Without it, all after training.
     model
-        auto is the most accurate. changepoint picks the best of a constant and the forms 2p to 5p.
+        auto is the most accurate. changepoint picks the best of a constant and the forms 2p to 5p. towt is the
+        time-of-week-and-temperature model. The rest are the families of compare.
     outliers
         2sigma leaves out training days beyond two standard deviations of the mean, which often are the coldest.
     area
         The floor area in m², or with a unit, as in 1300ft2.
     normal_weather
         A typical year's weather, for normalised annual consumption.
+    working_hours
+        For the use outside them, at hourly resolution.
     load
         Use the models that --save wrote, and fit none.
     out
         Write a row for each meter (.csv, .parquet or .xlsx).
     predictions
-        Write a row for each day or bill, with its expected use and interval.
+        Write a row for each hour, day or bill, with its expected use and interval.
     sites
         Write yearly totals by site and fuel.
     rolling
@@ -98,8 +105,10 @@ def baseline(
     """
     for option, value, choices in (("--model", model, get_args(Model)), ("--outliers", outliers, ("keep", "2sigma"))):
         check_choice(option, value, choices)
+    hourly = is_hourly(resolution, model)
     check_choice("--units", units, (None, *get_args(Units)))
     check_confidence(confidence)
+    working = WorkingHours.parse(working_hours)
     periods = (
         Period.parse(train or "..", "--train"),
         None if reporting is None else Period.parse(reporting, "--reporting"),
@@ -132,6 +141,7 @@ def baseline(
             "--train": train and periods[0] != saved.train,
             "--model": model not in ("auto", saved.models.name),
             "--outliers": outliers != "keep" and not saved.trimmed,
+            "--resolution": resolution and hourly != bool(saved.by_hour),
             "--holidays": holidays not in (None, saved.holidays),
             "--driver": named and named != saved.drivers,
         }
@@ -139,7 +149,7 @@ def baseline(
             raise InputError(
                 f"--load: the models were fitted with another {differing[0]}. Leave that option out, or fit again."
             )
-        named = saved.drivers
+        named, hourly = saved.drivers, bool(saved.by_hour)
     inputs = read_meter_inputs(
         readings,
         read_options(column, unit, timezone, date_order, heat_content),
@@ -153,8 +163,11 @@ def baseline(
         holidays=holidays,
         area=area,
         units=units,
+        hourly=hourly,
     )
-    request = Request(model, *periods, outliers == "2sigma", confidence, inputs.normal_weather, saved)
+    request = Request(
+        model, *periods, outliers == "2sigma", confidence, inputs.normal_weather, saved, working_hours=working
+    )
     result = Baseline(
         **vars(run(inputs.data, request, inputs.findings)), display=inputs.display, sources=inputs.sources
     )

@@ -27,6 +27,13 @@ _JOBS: tuple[tuple[str, str, Callable[..., Shown], str, Mapping[str, str]], ...]
         "meter.csv",
         _YEAR | {"normal_weather": "typical-year.csv"},
     ),
+    (
+        "What should it use in each hour?",
+        "hourly.html",
+        baseline,
+        "hourly.csv",
+        {"resolution": "hourly", "train": _YEAR["train"]},
+    ),
     ("What do a home's gas bills say?", "home.html", baseline, "bills.csv", _YEAR | {"area": "110"}),
     (
         "Which meters of the estate need a look?",
@@ -71,10 +78,11 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
     from heatprint.present.page import as_page
     from heatprint.samples.download import supplier_download
     from heatprint.samples.estate import estate_files
+    from heatprint.samples.hourly import hourly_files
     from heatprint.samples.walls import wall_files
 
     folder = Path(out).expanduser()
-    files = {name: table.write_csv() for name, table in estate_files().items()}
+    files = {name: table.write_csv() for name, table in (estate_files() | hourly_files()).items()}
     files["download.csv"] = supplier_download()
     files |= {name: table.write_csv(datetime_format="%F %R") for name, table in wall_files().items()}
     _make_room(folder, files)

@@ -58,6 +58,7 @@ def read_meter_inputs(
     units: Units | None,
     comparison: Sources | None = None,
     mixed: bool = False,
+    hourly: bool = False,
 ) -> MeterInputs:
     """Read each source that was given. Every `--column` must have found its column in one of them."""
     if weather is not None and location is not None:
@@ -66,7 +67,7 @@ def read_meter_inputs(
         raise InputError("--drivers: name the columns to use from it, with --driver COLUMN for each.")
     floor_area = None if area is None else square_metres(area)
     amounts = tuple(driver.name for driver in drivers if driver.is_amount)
-    options = replace(options, drivers=tuple(driver.name for driver in drivers), amounts=amounts)
+    options = replace(options, drivers=tuple(driver.name for driver in drivers), amounts=amounts, by_hour=hourly)
 
     def read(reader: Any, source: Sources | None) -> Dataset | None:
         return None if source is None else reader(source, options)
@@ -91,7 +92,15 @@ def read_meter_inputs(
     tables: dict[str, Any] = {name: dataset and dataset.table for name, dataset in others.items()}
     normal, untreated = tables.pop("normal_weather"), tables.pop("comparison")
     return MeterInputs(
-        MeterData(main.table, drivers=drivers, holidays=holidays, timezone=options.timezone, area=floor_area, **tables),
+        MeterData(
+            main.table,
+            drivers=drivers,
+            holidays=holidays,
+            timezone=options.timezone,
+            area=floor_area,
+            hourly=hourly,
+            **tables,
+        ),
         normal,
         Display.of(ChainMap(*(dict(dataset.units) for dataset in datasets)), main.meter_units, units),
         tuple(finding for dataset in datasets for finding in dataset.findings),

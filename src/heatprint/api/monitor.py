@@ -14,6 +14,7 @@ from heatprint.api.options import (
     as_names,
     as_path,
     check_choice,
+    is_hourly,
     paths_in,
     per_kwh,
     read_options,
@@ -22,7 +23,7 @@ from heatprint.api.options import (
 from heatprint.api.outputs import write_outputs
 from heatprint.core.drivers import Driver
 from heatprint.core.errors import InputError
-from heatprint.core.models import Model
+from heatprint.core.models import Model, Resolution
 from heatprint.core.monitoring import AlarmRule, Window
 from heatprint.core.periods import Period
 from heatprint.present.display import Units
@@ -42,6 +43,7 @@ def monitor(
     weather: Sources | None = None,
     location: str | None = None,
     model: Model = "auto",
+    resolution: Resolution | None = None,
     window: Window = "guarded",
     train_days: int | None = None,
     test_days: int | None = None,
@@ -85,6 +87,7 @@ def monitor(
         The history (.db), which is made if need be. Without it, nothing is kept.
     model
         auto is the most accurate. changepoint picks the best of a constant and the forms 2p to 5p at each retraining.
+        towt and the families of compare are slower.
     window
         How models are retrained. guarded does not learn a fault as normal; the others are the signature paper's.
     train_days
@@ -115,6 +118,7 @@ def monitor(
     choices = ("--model", model, Model), ("--window", window, Window), ("--rule", rule, AlarmRule)
     for option, value, kind in choices:
         check_choice(option, value, get_args(kind))
+    hourly = is_hourly(resolution, model)
     check_choice("--units", units, (None, *get_args(Units)))
     if backtest and (rebuild or fail_on_alert):
         raise InputError("--backtest raises no alert and leaves the store alone. Drop --rebuild and --fail-on-alert.")
@@ -144,6 +148,7 @@ def monitor(
         holidays=holidays,
         area=area,
         units=units,
+        hourly=hourly,
         mixed=True,
     )
     sources = [inputs.data] if inputs.bills is None else [replace(inputs.data, readings=inputs.bills), inputs.data]

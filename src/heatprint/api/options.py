@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from inspect import cleandoc, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar, get_args
 
 from heatprint.core.errors import InputError
+from heatprint.core.models import Resolution
 
 if TYPE_CHECKING:
     from heatprint.readers.dataset import ReadOptions
@@ -39,6 +40,7 @@ _SHARED_HELP = {
     "timezone": "The building's time zone, such as Europe/London. It sets where days begin and end.",
     "date_order": "Whether 02/01/2024 has the day or the month first, where the file leaves it in doubt.",
     "heat_content": "The energy in a volume of gas, such as '10.9 kWh/m3' or '1.03 therms/ccf'.",
+    "resolution": "hourly models each hour, from readings of an hour or less. --model towt implies it.",
     "holidays": "A country's public holidays, as CC or CC-REGION: GB-ENG, US, DE-BY.",
     "calendar": "A table of the site's own terms and closures: start, end (included) and a label.",
     "driver": "A column that use also depends on, such as production. Repeat it for several.",
@@ -62,6 +64,13 @@ def with_shared_help(function: Function) -> Function:
 def check_choice(option: str, value: object, choices: Sequence[object]) -> None:
     if value not in choices:
         raise InputError(f'{option}: "{value}" is none of {", ".join(str(choice) for choice in choices if choice)}.')
+
+
+def is_hourly(resolution: str | None, model: str) -> bool:
+    check_choice("--resolution", resolution, (None, *get_args(Resolution)))
+    if model == "towt" and resolution == "daily":
+        raise InputError("--model towt is a model of hours. Leave out --resolution daily, or choose another model.")
+    return resolution == "hourly" or model == "towt"
 
 
 def check_confidence(confidence: float) -> None:

@@ -14,6 +14,7 @@ from heatprint.api.options import (
     as_path,
     check_choice,
     check_confidence,
+    is_hourly,
     paths_in,
     per_kwh,
     read_options,
@@ -22,7 +23,7 @@ from heatprint.api.options import (
 from heatprint.api.outputs import write_outputs
 from heatprint.core.drivers import Driver
 from heatprint.core.errors import InputError
-from heatprint.core.models import Model
+from heatprint.core.models import EQUATIONS, Resolution, SavingsModel
 from heatprint.core.periods import Period
 from heatprint.present.display import Units
 from heatprint.present.files import PAGE_SUFFIXES, TABLE_SUFFIXES, check_outputs
@@ -39,7 +40,8 @@ def savings(
     reporting: str,
     weather: Sources | None = None,
     location: str | None = None,
-    model: Model = "auto",
+    model: SavingsModel = "auto",
+    resolution: Resolution | None = None,
     exclude: Names = (),
     exclusions: Source | None = None,
     adjust: Names = (),
@@ -61,6 +63,7 @@ def savings(
     report: File | None = None,
     out: File | None = None,
     monthly: File | None = None,
+    profile: File | None = None,
     units: Units | None = None,
 ) -> "Savings":
     """Verify what a retrofit saved, with an interval that allows for drift.
@@ -78,7 +81,8 @@ def savings(
     reporting
         The period after the measure, over which savings are counted.
     model
-        auto is the most accurate. changepoint, or one of the forms 2p to 5p, gives an equation for a contract.
+        auto is the most accurate. changepoint, or one of the forms 2p to 5p, gives an equation for a contract. towt is
+        the time-of-week-and-temperature model.
     exclude
         [METER@]PERIOD[:REASON]: days to leave out of both periods. Repeat it for several.
     exclusions
@@ -95,16 +99,22 @@ def savings(
         Write a row for each meter (.csv, .parquet or .xlsx). A change-point model's workbook has live formulas.
     monthly
         Write a row for each meter and month.
+    profile
+        At hourly resolution, write the mean saving by type of day and hour.
     """
-    check_choice("--model", model, get_args(Model))
+    check_choice("--model", model, get_args(SavingsModel))
+    hourly = is_hourly(resolution, model)
     check_choice("--units", units, (None, *get_args(Units)))
     check_confidence(confidence)
     before, after = Period.parse(train, "--train"), Period.parse(reporting, "--reporting")
     if after.first <= before.last:
         raise InputError(f"--reporting {after} must start after --train {before} ends.")
+    if profile is not None and not hourly:
+        raise InputError("--profile needs hours. Add --resolution hourly.")
     page, table, months = as_path(report), as_path(out), as_path(monthly)
     check_outputs(
-        {"--out": (table, TABLE_SUFFIXES), "--monthly": (months, TABLE_SUFFIXES), "--report": (page, PAGE_SUFFIXES)},
+        {"--out": (table, TABLE_SUFFIXES), "--monthly": (months, TABLE_SUFFIXES), "--report": (page, PAGE_SUFFIXES)}
+        | {"--profile": (as_path(profile), TABLE_SUFFIXES)},
         paths_in(readings, weather, calendar, drivers, meters, normal_weather, exclusions, comparison),
     )
 
@@ -133,16 +143,18 @@ def savings(
         holidays=holidays,
         area=None,
         units=units,
+        hourly=hourly,
         comparison=comparison,
     )
     request = Request(before, after, model, confidence, adjustments, *factors, inputs.normal_weather, inputs.comparison)
     found = run(replace(inputs.data, excluded=excluded), request, inputs.findings)
     result = Savings(**vars(found), display=inputs.display, sources=inputs.sources)
 
-    if table and table.suffix.lower() == ".xlsx" and model != "auto":
+    if table and table.suffix.lower() == ".xlsx" and model in EQUATIONS and not hourly:
         from heatprint.present.savings.workbook import write_workbook
 
         write_workbook(result, table)
         table = None
-    write_outputs(result, page, (result.table, table), (result.months, months))
+    by_hour = [] if result.hours is None else [(result.hours, as_path(profile))]
+    write_outputs(result, page, (result.table, table), (result.months, months), *by_hour)
     return result

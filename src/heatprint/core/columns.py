@@ -28,6 +28,8 @@ ESTIMATED: Final = "estimated"
 OUTDOOR: Final = "outdoor_temperature_c"
 SOLAR: Final = "solar_w_m2"
 WIND: Final = "wind_speed_m_s"
+SUN: Final = "sun"  # These two are in the unit of their file, which hourly models standardise.
+HUMIDITY: Final = "humidity"
 
 INDOOR: Final = "indoor_temperature_c"
 HEAT_SETPOINT: Final = "heat_setpoint_c"

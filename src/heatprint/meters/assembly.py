@@ -1,12 +1,13 @@
 """From canonical tables to the arrays that the models take."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from heatprint.core.columns import FLOW, METER, OUTDOOR
+from heatprint.core.columns import ENERGY, FLOW, HUMIDITY, METER, OUTDOOR, SUN
 from heatprint.core.drivers import Driver
 from heatprint.core.errors import InputError
 from heatprint.core.models import Model
@@ -17,9 +18,11 @@ from heatprint.meters.lookup import Lookup
 from heatprint.meters.roster import codes_of, roster_of
 from heatprint.meters.spans import Bills, Readings, Source
 from heatprint.meters.timeline import grid_of
+from heatprint.models.changepoint.forms import FORMS
 from heatprint.models.compiled import Flags, Floats
 from heatprint.models.days import Grid, fill_gaps
-from heatprint.models.layout import MOST_DRIVERS, Fleet, sum_by_meter
+from heatprint.models.hourly.gridding import fill_days
+from heatprint.models.layout import MOST_DRIVERS, NO_HOURS, TEMPERATURE, USE, Fleet, sum_by_meter
 
 LONGEST_HISTORY_YEARS = 50
 _DAYS_AHEAD = 366  # How far past its last reading a meter is predicted, where the weather goes on.
@@ -34,11 +37,13 @@ class Terms:
     weather: bool
     drivers: tuple[Driver, ...]
     kinds_of_day: tuple[str, ...]
+    by_hour: tuple[str, ...] = ()
+    """The channels of a `Fleet`'s hours. There are none at daily resolution."""
 
     @classmethod
     def of(cls, data: MeterData) -> Self:
         has_weather = data.weather is not None or OUTDOOR in data.readings.columns
-        terms = cls(has_weather, data.drivers, kinds_in(data.calendar, data.holidays))
+        terms = cls(has_weather, data.drivers, kinds_in(data.calendar, data.holidays), _channels(data))
         if not (terms.weather or terms.drivers):
             raise InputError(
                 "The readings hold no outdoor temperature. Add --weather FILE (another sheet of the same workbook will "
@@ -52,12 +57,26 @@ class Terms:
         return terms
 
     def check(self, model: Model) -> None:
-        if not self.weather and model not in ("auto", "changepoint"):
+        if not self.weather and model in FORMS:
             raise InputError(f"--model {model} is a curve in outdoor temperature. Add --weather FILE.")
 
     @property
     def names(self) -> tuple[str, ...]:
         return (*(driver.name for driver in self.drivers), *self.kinds_of_day)
+
+
+def hour_columns(channels: Sequence[str]) -> list[str]:
+    """A name for each value of a day's hours."""
+    return [f"{name} at {hour}" for name in channels for hour in range(24)]
+
+
+def _channels(data: MeterData) -> tuple[str, ...]:
+    """Energy, temperature, sun and humidity where the weather has them, and the drivers that are levels."""
+    if not data.hourly:
+        return ()
+    given = (data.readings if data.weather is None else data.weather).columns
+    levels = (driver.name for driver in data.drivers if not driver.is_amount)
+    return tuple(dict.fromkeys((ENERGY, OUTDOOR, *(name for name in (SUN, HUMIDITY) if name in given), *levels)))
 
 
 @dataclass(frozen=True)
@@ -82,6 +101,8 @@ def assemble(data: MeterData, terms: Terms, reporting: Period | None, *, as_know
     With `as_known`, no day is mended in the light of others: negative readings and gaps in the weather stay. The days
     then end with the readings, and start that many before them.
     """
+    if terms.by_hour and data.is_bills:
+        raise InputError("An hourly model needs readings of an hour or less, and these are bills.")
     ids, meter = codes_of(data.readings[METER])
     roster = roster_of(data, ids)
     signed = roster if as_known is None else roster.with_columns(pl.lit("net").alias(FLOW))
@@ -108,6 +129,11 @@ def assemble(data: MeterData, terms: Terms, reporting: Period | None, *, as_know
     filled = fill_gaps(temperature, grid.offsets, _LONGEST_WEATHER_GAP[data.is_bills] if as_known is None else 0)
 
     closed, columns = kinds_of_day(data, terms, roster, grid)
+    holders: dict[str, Any] = {ENERGY: source}
+    for name in (OUTDOOR, SUN, HUMIDITY) * terms.weather:
+        holders[name] = (
+            (weather or source) if name in (data.readings if data.weather is None else data.weather) else None
+        )
     for index, driver in enumerate(terms.drivers):
         in_table = data.driver_table is not None and driver.name in data.driver_table.columns
         in_weather = data.weather is not None and driver.name in data.weather.columns
@@ -116,7 +142,14 @@ def assemble(data: MeterData, terms: Terms, reporting: Period | None, *, as_know
         )
         if holder is None:
             raise InputError(f'--driver: no file has a column "{driver.name}". Name its file with --drivers FILE.')
-        columns[:, index] = holder.daily(driver.name, grid, total=driver.is_amount)
+        columns[:, index], holders[driver.name] = holder.daily(driver.name, grid, total=driver.is_amount), holder
+    hours = (
+        _hours([(holders.get(name), name) for name in terms.by_hour], grid, temperature) if terms.by_hour else NO_HOURS
+    )
+    if (
+        terms.by_hour and as_known is None
+    ):  # A day with too few temperatures for a mean is still predicted in those hours.
+        temperature = np.where(np.isnan(temperature), hours[:, TEMPERATURE].mean(axis=1), temperature)
 
     fleet = Fleet(
         grid.offsets,
@@ -129,9 +162,13 @@ def assemble(data: MeterData, terms: Terms, reporting: Period | None, *, as_know
         spans.length,
         spans.energy,
         spans.given,
+        hours,
     )
     if data.excluded is not None:
-        spans.energy[fleet.span_means(days_in(data.excluded, roster, grid).astype(np.float64)) > 0] = np.nan
+        excluded = days_in(data.excluded, roster, grid)
+        spans.energy[fleet.span_means(excluded.astype(np.float64)) > 0] = np.nan
+        if terms.by_hour:
+            hours[excluded, USE] = np.nan
     measured, known = np.isfinite(spans.energy), np.isfinite(fleet.span_means(temperature + columns.sum(axis=1)))
     counts = {
         **dict.fromkeys(("scaled_days", "partial_days", "overlaps", "sparse"), np.zeros(len(ids), np.int64)),
@@ -150,6 +187,17 @@ def assemble(data: MeterData, terms: Terms, reporting: Period | None, *, as_know
         weather.conflicts if weather else 0,
         source.in_utc,
     )
+
+
+def _hours(channels: Sequence[tuple[Readings | Lookup | None, str]], grid: Grid, temperature: Floats) -> Floats:
+    """A `Fleet`'s hours, from each channel's table and column. A day without hourly temperatures takes its mean."""
+    hours = np.full((len(temperature), len(channels), 24), np.nan)
+    for channel, (holder, name) in enumerate(channels):
+        values = hours[:, channel].copy() if holder is None else holder.hourly(name, grid)
+        if channel != USE:
+            fill_days(values, temperature if channel == TEMPERATURE else np.full_like(temperature, np.nan))
+        hours[:, channel] = values
+    return hours
 
 
 def kinds_of_day(data: MeterData, terms: Terms, roster: pl.DataFrame, grid: Grid) -> tuple[Flags, Floats]:

@@ -25,6 +25,7 @@ class MeterData:
     """For meters whose floor area `meters` does not give. [m²]"""
     excluded: pl.DataFrame | None = None
     """Periods, laid out like a calendar, whose readings are not to be used."""
+    hourly: bool = False
 
     @property
     def is_bills(self) -> bool:

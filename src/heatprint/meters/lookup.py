@@ -59,6 +59,14 @@ class Lookup:
             transfer(daily, source, series, grid, out)
         return out
 
+    def hourly(self, name: str, grid: Grid) -> Floats:
+        """A column's mean in each hour of the meters' days."""
+        out = np.full((grid.offsets[-1], 24), np.nan)
+        for timeline, series in self._parts:
+            source = grid_of(*timeline.extent)
+            transfer(timeline.hourly(timeline.column(name), source, total=False), source, series, grid, out)
+        return out
+
 
 def _by_day_where_coarse(table: pl.DataFrame) -> pl.DataFrame:
     """Rows that stand for a week or a month, repeated on each of its days, with the number of those as `_days`."""

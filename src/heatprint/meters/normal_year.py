@@ -7,7 +7,7 @@ import polars as pl
 
 from heatprint.core.columns import END, METER, OUTDOOR, START, TIMESTAMP, with_interval
 from heatprint.core.errors import InputError
-from heatprint.core.models import Model
+from heatprint.core.models import SIGNATURES, Model
 from heatprint.meters.assembly import Terms, kinds_of_day
 from heatprint.meters.inputs import MeterData
 from heatprint.meters.roster import codes_of, match
@@ -96,8 +96,10 @@ class NormalYear:
         )
 
 
-def normal_year(weather: pl.DataFrame, data: MeterData, terms: Terms, roster: pl.DataFrame) -> NormalYear:
+def normal_year(weather: pl.DataFrame, data: MeterData, terms: Terms, roster: pl.DataFrame, model: Model) -> NormalYear:
     """A typical year from a weather table. Where that has several years, each date takes their mean."""
+    if terms.by_hour and model not in SIGNATURES:
+        raise InputError(f"--normal-weather is taken by the day, which an hourly {model} model cannot use.")
     if not terms.weather:
         raise InputError("--normal-weather: the model has no weather to replace. Add --weather FILE.")
     keys, codes = codes_of(weather[METER] if METER in weather.columns else pl.repeat("", weather.height, eager=True))

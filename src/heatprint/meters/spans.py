@@ -84,6 +84,13 @@ class Readings:
     def daily(self, name: str, grid: Grid, *, total: bool) -> Floats:
         return self._timeline.daily(self._timeline.column(name), grid, total=total)[0]
 
+    def hourly(self, name: str, grid: Grid) -> Floats:
+        """The energy in each hour, or another column's mean."""
+        values = self._timeline.column(name)
+        if name == ENERGY:
+            _set_aside_negatives(values, self._timeline.stamps.offsets, self._roster)
+        return self._timeline.hourly(values, grid, total=name == ENERGY)
+
 
 class Bills:
     """Bills, each a span. A repeat counts once, and bills that disagree or overlap are predicted but not used."""

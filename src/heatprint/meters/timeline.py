@@ -14,6 +14,7 @@ from heatprint.core.columns import TIMESTAMP, UTC_OFFSET
 from heatprint.core.periods import EPOCH
 from heatprint.models.compiled import Floats, Integers, Records
 from heatprint.models.days import DAY, HOUR, ClockChanges, Grid, Stamps, time_order, to_days
+from heatprint.models.hourly.gridding import to_hours
 from heatprint.models.layout import offsets_of, ranges
 
 # Without a zone, a day may be a clock change if it is one in North America, Europe or Australia.
@@ -55,6 +56,10 @@ class Timeline:
     def daily(self, values: Floats, grid: Grid, *, total: bool) -> tuple[Floats, Records]:
         """Sorted values as each day's total or mean, on a grid that covers each series or leaves it out."""
         return to_days(self.stamps, values, grid, self._clock_changes, total=total)
+
+    def hourly(self, values: Floats, grid: Grid, *, total: bool) -> Floats:
+        """The same by day and hour."""
+        return to_hours(self.stamps, values, grid, self._clock_changes, total=total)
 
     @cached_property
     def _clock_changes(self) -> ClockChanges:

@@ -9,10 +9,12 @@ from heatprint.core.periods import Period
 from heatprint.meters.assembly import Assembly
 from heatprint.models.changepoint.forms import FORMS, PARAMETERS
 from heatprint.models.compiled import Flags
-from heatprint.models.layout import Fleet, sum_by_meter
+from heatprint.models.hourly.training import has_hours
+from heatprint.models.layout import USE, Fleet, sum_by_meter
 from heatprint.models.zeros import false_zeros
 
 OK = "ok"
+NOT_HOURLY = "An hourly model needs readings of an hour or less, and these are further apart."
 FEWEST_DAYS, FEWEST_BILLS = 10, 4
 _SPARE_ROWS = 2  # Beyond a model's parameters.
 
@@ -33,6 +35,11 @@ def select(assembly: Assembly, period: Period, model: str, *, trim: bool) -> Sel
     false = false_zeros(fleet)
     if false.any():
         fleet = fleet._replace(energy=np.where(false, np.nan, fleet.energy), train=fleet.train & ~false)
+    coarse = np.zeros(fleet.size, np.bool_)
+    if fleet.is_hourly:
+        fleet.hours[false, USE], hourly = np.nan, fleet.train & has_hours(fleet)
+        coarse = sum_by_meter(hourly, offsets) < np.minimum(sum_by_meter(fleet.train, offsets), 1)
+        fleet = fleet._replace(train=hourly)
     outliers = _beyond_two_sigma(fleet) if trim else np.zeros_like(false)
     train = fleet.train & ~outliers
 
@@ -42,11 +49,20 @@ def select(assembly: Assembly, period: Period, model: str, *, trim: bool) -> Sel
             assembly.counts["too_long"].to_numpy(),
             assembly.counts["sparse"].to_numpy() > 0,
             sum_by_meter(np.isfinite(fleet.energy) & inside, offsets) == 0,
+            coarse,
             rows == 0,
             rows < fewest_rows(fleet, model),
             sum_by_meter(train & (fleet.energy != 0), offsets) == 0,
         ],
-        ["history_too_long", "sparse_readings", "no_readings", "no_weather", "too_few_readings", "no_use"],
+        [
+            "history_too_long",
+            "sparse_readings",
+            "no_readings",
+            "not_hourly",
+            "no_weather",
+            "too_few_readings",
+            "no_use",
+        ],
         OK,
     )
     counts = {

@@ -1,15 +1,26 @@
 """Any baseline model behind one interface: fit a fleet, then predict any other."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from heatprint.core.models import Model
+from heatprint.core.models import SIGNATURES, TRIALS, Model
 from heatprint.models import auto, changepoint
 from heatprint.models.compiled import Flags, Floats, Integers, Records
-from heatprint.models.layout import Fleet, sum_by_meter
+from heatprint.models.hourly import shape, towt
+from heatprint.models.hourly.scores import HOUR_SCORES, score_hours
+from heatprint.models.layout import Fit, Fleet, sum_by_meter
 from heatprint.models.scores import score
+from heatprint.models.selection.running import run_all
+
+
+class OwnModel(Protocol):
+    """A model that is an object for each meter, where the daily kernels' are records."""
+
+    def predict(self, meter: Fleet, daily: Floats, floor: float) -> Floats:
+        """A row for each of the meter's days: its 24 hours, or its total. `daily` is its use by the kernels' model."""
 
 
 @dataclass(frozen=True)
@@ -18,10 +29,13 @@ class Baselines:
 
     name: Model
     signatures: Records
-    """The change-point model, which for `auto` is the reading that is shown beside it."""
+    """The change-point model, which for most others is the reading that is shown beside them."""
     smooth: Records | None
     """The models of `auto`."""
     scores: Records
+    own: NDArray[np.object_] | None = None
+    """Each meter's `OwnModel` or None, for hourly models and the families."""
+    hour_scores: Records | None = None
 
     @property
     def fitted(self) -> Flags:
@@ -29,9 +43,24 @@ class Baselines:
 
     def predict(self, fleet: Fleet) -> Floats:
         """Each span's expected use, for a fleet of the same meters. [kWh]"""
-        if self.smooth is None:
-            return self.predict_signature(fleet)
-        return auto.predict(fleet, self.smooth, self.scores["floor"].copy())
+        if self.own is None or (self.name in SIGNATURES and not fleet.is_hourly):
+            return self._by_kernel(fleet)
+        return fleet.span_means(self.predict_days(fleet).sum(axis=1)) * fleet.length
+
+    def predict_days(self, fleet: Fleet) -> Floats:
+        """By the meters' own models, a row for each day: its hours, or its total. [kWh]"""
+        daily = self._by_kernel(fleet.by_day())
+        out = np.full((len(daily), 24 if fleet.is_hourly else 1), np.nan)
+
+        def predict(index: int) -> None:
+            days = slice(*fleet.day_offsets[index : index + 2])
+            if self.own is not None and self.own[index] and days.stop > days.start:
+                out[days] = self.own[index].predict(
+                    fleet.part(index, index + 1), daily[days], self.scores["floor"][index]
+                )
+
+        run_all(predict, range(fleet.size))
+        return out
 
     def predict_signature(self, fleet: Fleet) -> Floats:
         return changepoint.predict(fleet, self.signatures, self.scores["floor"].copy())
@@ -41,24 +70,68 @@ class Baselines:
 
         def pick(records: Records) -> Records:
             picked = records[meters]
-            picked[meters < 0] = np.zeros((), records.dtype)
+            picked[meters < 0] = None if records.dtype == object else np.zeros((), records.dtype)
             return picked
 
-        smooth = None if self.smooth is None else pick(self.smooth)
-        return type(self)(self.name, pick(self.signatures), smooth, pick(self.scores))
+        parts: dict[str, Any] = {name: pick(part) for name, part in vars(self).items() if isinstance(part, np.ndarray)}
+        return replace(self, **parts)
+
+    def _by_kernel(self, fleet: Fleet) -> Floats:
+        if self.smooth is None:
+            return self.predict_signature(fleet)
+        return auto.predict(fleet, self.smooth, self.scores["floor"].copy())
 
 
-def fit(fleet: Fleet, name: Model, *, floored: bool = True) -> tuple[Baselines, Floats]:
+def fit(fleet: Fleet, name: Model, *, floored: bool = True, trials: int = TRIALS) -> tuple[Baselines, Floats]:
     """Fit the named model to each meter's training spans. Also gives every span's prediction, which scoring needs.
 
-    `auto` and `changepoint` predict no negative use for a meter that showed none in training. A form that is asked for
-    by name is its equation and nothing else, as is any model that is not `floored`.
+    No model predicts negative use for a meter that showed none in training, unless it is not `floored` or is a form
+    asked for by name, which is its equation and nothing else. `trials` is how many settings of a family are tried.
     """
-    chosen = name in ("auto", "changepoint")
+    form = name if name in changepoint.FORMS else None
     exports = sum_by_meter(fleet.train & (fleet.energy < 0), fleet.span_offsets) > 0
-    floors = np.where(exports | (not (chosen and floored)), -np.inf, 0.0)
-    reading = changepoint.fit(fleet, None if chosen else name)
+    if fleet.is_hourly:  # Panels may export at noon on days that are imports as a whole.
+        exports |= sum_by_meter(fleet.train & fleet.exports_by_hour(), fleet.span_offsets) > 0
+    floors = np.where(exports | (form is not None or not floored), -np.inf, 0.0)
+    reading = changepoint.fit(fleet, form)
     family, result = (auto, auto.fit(fleet)) if name == "auto" else (changepoint, reading)
     predicted = family.predict(fleet, result.models, floors)
     smooth = result.models if name == "auto" else None
-    return Baselines(name, reading.models, smooth, score(fleet, result, predicted, floors)), predicted
+    models = Baselines(name, reading.models, smooth, score(fleet, result, predicted, floors))
+    if fleet.is_hourly or name not in SIGNATURES:
+        return _with_own_models(models, fleet, result, trials)
+    return models, predicted
+
+
+def _with_own_models(models: Baselines, fleet: Fleet, result: Fit, trials: int) -> tuple[Baselines, Floats]:
+    """Fit each meter's own model after the kernels' one, whose `result` then takes its held-out predictions."""
+    daily, floors = models.predict(fleet.by_day()), models.scores["floor"].copy()
+    own, hour_scores = np.full(fleet.size, None), np.zeros(fleet.size, HOUR_SCORES)
+    predicted = np.full(len(fleet.start), np.nan)
+
+    def fit_one(index: int) -> None:
+        meter, floor = fleet.part(index, index + 1), floors[index]
+        days, spans = (slice(*offsets[index : index + 2]) for offsets in (fleet.day_offsets, fleet.span_offsets))
+        unseen = result.held_out[spans]
+        found: tuple[OwnModel, Floats] | None
+        if models.name in SIGNATURES:
+            found = shape.fit(meter, daily[days], unseen[meter.train].clip(floor), floor)
+        elif models.name == "towt":
+            found = fitted = towt.fit(meter, floor)
+            result.parameters[index] = fitted[0].parameters
+        else:
+            from heatprint.models.families import meter_rows
+
+            found = meter_rows.fit(meter, models.name, trials, floor)
+            result.parameters[index] = found is not None  # Those of a family cannot be counted.
+        if found:
+            own[index], held_out = found
+            by_day = own[index].predict(meter, daily[days], floor)
+            unseen[meter.train] = held_out.sum(axis=1) * meter.length[meter.train]
+            predicted[spans] = meter.span_means(by_day.sum(axis=1)) * meter.length
+            if fleet.is_hourly:
+                score_hours(meter, by_day[meter.start[meter.train]], held_out, hour_scores[index])
+
+    run_all(fit_one, np.flatnonzero(models.fitted).tolist())
+    scores = score(fleet, result, predicted, floors)
+    return replace(models, scores=scores, own=own, hour_scores=hour_scores if fleet.is_hourly else None), predicted

@@ -72,8 +72,8 @@ def _to_days(
         out, tally = daily[grid.offsets[series] : grid.offsets[series + 1]], tallies[series]
         if a == b or not len(out):
             continue
-        wall, low, high, copies = _distinct(stamps.wall[a:b], values[a:b], total)
-        starts, steps = _steps(wall)
+        wall, low, high, copies = distinct_times(stamps.wall[a:b], values[a:b], total)
+        starts, steps = steps_by_day(wall)
         stated = np.zeros(len(out), np.int8)
         for row in range(a + 1, b if len(utc_offset) else a):
             if utc_offset[row] != utc_offset[row - 1]:
@@ -100,7 +100,7 @@ def _to_days(
 
 
 @kernel
-def _distinct(wall: Integers, values: Floats, keep_empty: bool) -> tuple[Integers, Floats, Floats, Integers]:
+def distinct_times(wall: Integers, values: Floats, keep_empty: bool) -> tuple[Integers, Floats, Floats, Integers]:
     """Each distinct time, with its lowest and highest value and the number of its values."""
     times, copies = np.empty(len(wall), np.int64), np.zeros(len(wall), np.int64)
     low, high, at = np.empty(len(wall)), np.empty(len(wall)), -1
@@ -114,7 +114,7 @@ def _distinct(wall: Integers, values: Floats, keep_empty: bool) -> tuple[Integer
 
 
 @kernel
-def _steps(wall: Integers) -> tuple[Integers, Integers]:
+def steps_by_day(wall: Integers) -> tuple[Integers, Integers]:
     """Where each day's times start (then their number), and the time step in force on that day.
 
     A day's own median step will not do: an hourly meter with one reading left would pass for a daily one.

@@ -57,13 +57,17 @@ def t_quantile(freedom: Floats | float, confidence: float) -> Floats:
     return np.asarray(stdtrit(freedom, 0.5 + confidence / 2))
 
 
+def width_of(confidence: float) -> float:
+    """How many mean absolute errors either side make a reading's interval."""
+    return float(t_quantile(_TAIL_FREEDOM, confidence) / _MEAN_ABSOLUTE_T)
+
+
 def band(
     fleet: Fleet, scores: Records, predicted: Floats, confidence: float, daily: Growth = DAILY, bills: Growth = BILLS
 ) -> Band:
     """The interval of each span's reading [kWh], and whether its weather or drivers lie outside those trained on."""
     result = Band(np.empty_like(predicted), np.empty_like(predicted), np.zeros(len(predicted), np.bool_))
-    width = float(t_quantile(_TAIL_FREEDOM, confidence)) / _MEAN_ABSOLUTE_T
-    over_meters(_band, fleet.size, fleet, scores, predicted, width, daily, bills, result)
+    over_meters(_band, fleet.size, fleet, scores, predicted, width_of(confidence), daily, bills, result)
     return result
 
 

@@ -15,6 +15,8 @@ MOST_DRIVERS = 16
 YEAR = 365.2425  # [days]
 WHOLE_YEAR = 0.84  # Training that reaches this part of the year's fortnights, 22 of 26, has seen every season.
 _FORTNIGHTS = 26
+USE, TEMPERATURE = 0, 1  # The first channels of `Fleet.hours`.
+NO_HOURS = np.empty((0, 0, 24))
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 
@@ -40,6 +42,12 @@ class Fleet(NamedTuple):
     """NaN where there is no usable reading. [kWh]"""
     train: Flags
     """Spans to learn from. Their energy, weather and drivers are all known."""
+    hours: Floats = NO_HOURS
+    """At hourly resolution, by day, channel and hour: use [kWh], temperature [°C], then any other weather."""
+
+    @property
+    def is_hourly(self) -> bool:
+        return bool(self.hours.shape[1])
 
     @property
     def size(self) -> int:
@@ -50,7 +58,22 @@ class Fleet(NamedTuple):
         days, spans = self.day_offsets[first : stop + 1], self.span_offsets[first : stop + 1]
         by_day = (array[days[0] : days[-1]] for array in (self.temperature, self.closed, self.drivers))
         by_span = (array[spans[0] : spans[-1]] for array in (self.start, self.length, self.energy, self.train))
-        return Fleet._make((days - days[0], self.first_day[first:stop], *by_day, spans - spans[0], *by_span))
+        hours = self.hours[days[0] : days[-1]]
+        return Fleet._make((days - days[0], self.first_day[first:stop], *by_day, spans - spans[0], *by_span, hours))
+
+    def by_day(self) -> "Fleet":
+        """The same meters with a span for every day, and no readings."""
+        start = ranges(0 * self.first_day, np.diff(self.day_offsets)).astype(np.int32)
+        blank = {"energy": np.full(len(start), np.nan), "train": np.zeros(len(start), np.bool_)}
+        return self._replace(span_offsets=self.day_offsets, start=start, length=np.ones_like(start), **blank)
+
+    def span_days(self) -> Integers:
+        """The places of every span's days in the daily arrays."""
+        return ranges(self.by_span(self.day_offsets[:-1]) + self.start, self.length)
+
+    def exports_by_hour(self) -> Flags:
+        """The daily spans that have an hour of negative use."""
+        return np.asarray((self.hours[self.span_days(), USE] < 0).any(axis=1))
 
     def by_span(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
         """A value of each meter, repeated for each of its spans."""
@@ -69,8 +92,7 @@ class Fleet(NamedTuple):
         """The mean of a daily value over each span."""
         if len(self.start) == len(daily):
             return daily
-        days = ranges(self.by_span(self.day_offsets[:-1]) + self.start, self.length)
-        return np.asarray(sum_by_meter(daily[days], offsets_of(self.length)) / self.length)
+        return np.asarray(sum_by_meter(daily[self.span_days()], offsets_of(self.length)) / self.length)
 
 
 class Meter(NamedTuple):

@@ -49,6 +49,7 @@ class Windows:
             length,
             fleet.energy[spans],
             fleet.train[spans],
+            fleet.hours[taken] if fleet.is_hourly else fleet.hours,
         )
         return windows, spans
 

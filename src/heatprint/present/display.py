@@ -87,3 +87,7 @@ def dates(period: Period) -> str:
 def between(lower: str, upper: str) -> str:
     """Two formatted bounds, with their unit once."""
     return f"{lower.partition(' ')[0]} to {upper}"
+
+
+def moment(time: dt.datetime) -> str:
+    return f"{time:%H:%M} on {time:%a} {day(time)}"

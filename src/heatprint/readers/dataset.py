@@ -29,6 +29,8 @@ class ReadOptions:
     """Those of the drivers that add up, like tonnes made, when estimated bills are merged. The rest are averaged."""
     weather_elsewhere: bool = False
     """Whether other weather is given, so that a meter file's temperature of unknown unit is not needed."""
+    by_hour: bool = False
+    """Whether sun and humidity are wanted, in whatever unit they have."""
     any_table: bool = False
     """Whether the header is found by the table's shape alone, as its titles may be anything."""
     text: tuple[str, ...] = ()

@@ -10,23 +10,26 @@ from typing import Any, Literal
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from pydantic import Field
 
 from heatprint.core.clock import check_zone
 from heatprint.core.columns import END, LABEL, METER, START
 from heatprint.core.drivers import Driver
-from heatprint.core.models import Model
+from heatprint.core.models import SIGNATURES, Model
 from heatprint.core.periods import Period
 from heatprint.models import auto, changepoint
 from heatprint.models.auto.terms import MOST_LEVEL_KNOTS
 from heatprint.models.baselines import Baselines
 from heatprint.models.compiled import Records
-from heatprint.models.layout import MOST_DRIVERS
+from heatprint.models.hourly.scores import HOUR_SCORES
+from heatprint.models.layout import MOST_DRIVERS, Fleet
 from heatprint.models.scores import SCORES
+from heatprint.store.own_models import as_record, from_record
 from heatprint.store.saved_models import SavedBaselines
 from heatprint.store.versioned import Strict, load_versioned
 
-FORMAT, VERSION = "heatprint baselines", 1
+FORMAT, VERSION = "heatprint baselines", 2
 
 
 class _Details(Strict):
@@ -44,6 +47,8 @@ class _Meter(Strict):
     signature: dict[str, Any]
     scores: dict[str, Any]
     auto: dict[str, Any] | None
+    own: dict[str, Any] | None = None
+    hour_scores: dict[str, Any] | None = None
 
 
 class _CalendarRow(Strict):
@@ -55,7 +60,7 @@ class _CalendarRow(Strict):
 
 class _File(Strict):
     format: Literal["heatprint baselines"]
-    version: Literal[1]
+    version: Literal[1, 2]
     model: Model
     train: Period
     trimmed: bool
@@ -64,6 +69,7 @@ class _File(Strict):
     kinds_of_day: tuple[str, ...]
     holidays: str | None
     calendar: list[_CalendarRow] | None
+    by_hour: tuple[str, ...] = ()
     meters: list[_Meter] = Field(min_length=1)
 
 
@@ -76,6 +82,8 @@ def as_json(saved: SavedBaselines) -> str:
             signature=_as_fields(models.signatures[index]),
             scores=_as_fields(models.scores[index]),
             auto=None if models.smooth is None else _as_fields(models.smooth[index]),
+            own=None if models.own is None else as_record(models.own[index]),
+            hour_scores=None if models.hour_scores is None else _as_fields(models.hour_scores[index]),
         )
         for index, details in enumerate(saved.roster.iter_rows(named=True))
     ]
@@ -102,6 +110,8 @@ def _from_file(file: _File) -> SavedBaselines:
         _as_records([meter.signature for meter in file.meters], changepoint.MODEL),
         _as_records([meter.auto or {} for meter in file.meters], auto.MODEL) if file.model == "auto" else None,
         _as_records([meter.scores for meter in file.meters], SCORES),
+        _own_models(file),
+        _as_records([meter.hour_scores or {} for meter in file.meters], HOUR_SCORES) if file.by_hour else None,
     )
     schema = dict.fromkeys(_Details.model_fields, pl.String) | {"floor_area_m2": pl.Float64}
     roster = pl.DataFrame([vars(meter.details) for meter in file.meters], schema)
@@ -114,9 +124,22 @@ def _from_file(file: _File) -> SavedBaselines:
         calendar = pl.DataFrame(
             map(vars, file.calendar), {START: pl.Date, END: pl.Date, LABEL: pl.String, METER: pl.String}
         )
-    return SavedBaselines(
-        roster, models, file.weather, file.drivers, file.kinds_of_day, file.holidays, calendar, file.train, file.trimmed
-    )
+    terms = file.weather, file.drivers, file.kinds_of_day
+    return SavedBaselines(roster, models, *terms, file.holidays, calendar, file.train, file.trimmed, file.by_hour)
+
+
+def _own_models(file: _File) -> NDArray[np.object_] | None:
+    """Each is tried on a blank day, as only that shows whether its arrays fit together."""
+    if file.model in SIGNATURES and not file.by_hour:
+        return None
+    ends, first, drivers = np.arange(2), np.zeros(1, np.int32), len(file.drivers) + len(file.kinds_of_day)
+    days = ends, ends[:1], np.zeros(1), first > 0, np.zeros((1, drivers))
+    blank = Fleet(*days, ends, first, first + 1, np.zeros(1), first > 0, np.zeros((1, len(file.by_hour), 24)))
+    models = np.full(len(file.meters), None)
+    for index, meter in enumerate(file.meters):
+        models[index] = from_record(file.model, meter.own or {})
+        models[index].predict(blank, np.zeros(1), 0.0)
+    return models
 
 
 def _is_sound(models: Baselines, drivers: int) -> bool:

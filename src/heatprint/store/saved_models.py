@@ -23,3 +23,4 @@ class SavedBaselines:
     calendar: pl.DataFrame | None
     train: Period
     trimmed: bool
+    by_hour: tuple[str, ...] = ()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import astuple
 
+import numpy as np
 from polars import col
 
 from heatprint.core.findings import Finding, Severity, counted
@@ -12,6 +13,7 @@ from heatprint.meters.checks import Check, Checks, Facts
 from heatprint.meters.inputs import MeterData
 from heatprint.meters.training import FEWEST_BILLS, FEWEST_DAYS, OK
 from heatprint.models.days import LEAST_FOR_A_TOTAL
+from heatprint.models.layout import TEMPERATURE
 
 _DRIFT = 0.1  # Of mean use.
 
@@ -55,6 +57,8 @@ _CHECKS = Checks(
     ),
     _reason("no_use", "every reading of the training period is zero."),
     _reason("narrow_temperatures", "the temperatures vary too little for this form. Try --model changepoint."),
+    _reason("not_hourly", "the readings are more than an hour apart. Leave out --resolution hourly."),
+    _reason("unsuited_model", "the readings are too many or too few for this family of models. Choose another."),
     _reason("sparse_readings", "the readings are weeks apart. Give them as bills, with a start and an end."),
     _reason("history_too_long", f"the dates span over {LONGEST_HISTORY_YEARS} years. Look for a mistyped one."),
     _reason("not_in_model", "the loaded file has no model under this id."),
@@ -154,6 +158,10 @@ def of_inputs(data: MeterData, assembly: Assembly) -> Iterator[Finding]:
             "the middle was taken. If they are of several places, add a column with the station."
         )
         yield Finding("weather_conflicts", "warning", sentence)
+    fleet = assembly.fleet
+    if fleet.is_hourly and not (np.ptp(fleet.hours[:, TEMPERATURE], axis=1) > 0).any():
+        sentence = "Temperatures are known only by the day. Hourly weather would explain more of each day's shape."
+        yield Finding("daily_weather", "info", sentence)
     if assembly.coarse_weather:
         sentence = "Temperatures are known only as means of whole periods. Daily weather gives truer degree days."
         yield Finding("coarse_weather", "info", sentence)

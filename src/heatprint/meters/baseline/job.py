@@ -8,20 +8,22 @@ import polars as pl
 
 from heatprint.core.errors import InputError
 from heatprint.core.findings import Finding, worst_first
-from heatprint.core.models import Model
+from heatprint.core.models import SIGNATURES, TRIALS, Model
 from heatprint.core.periods import Period
+from heatprint.core.working_hours import USUAL, WorkingHours
 from heatprint.meters.assembly import Assembly, Terms, assemble
 from heatprint.meters.baseline import checks, columns, loading
+from heatprint.meters.baseline.demand import demand
 from heatprint.meters.baseline.reporting import by_bins, comparison
 from heatprint.meters.baseline.result import BaselineResult
 from heatprint.meters.inputs import MeterData
 from heatprint.meters.normal_year import NORMAL, normal_year
-from heatprint.meters.training import OK, select
+from heatprint.meters.training import NOT_HOURLY, OK, select
 from heatprint.models import baselines
 from heatprint.models.baselines import Baselines
 from heatprint.models.compiled import Flags, Floats
 from heatprint.models.intervals import band
-from heatprint.models.layout import Fleet, sum_by_meter
+from heatprint.models.layout import NO_HOURS, Fleet, sum_by_meter
 from heatprint.store.saved_models import SavedBaselines
 
 _SPIKE = 10  # Times mean use.
@@ -38,6 +40,8 @@ class Request:
     saved: SavedBaselines | None = None
     """Models to use instead of fitting any. They fix the model, the training period and the terms."""
     floored: bool = True
+    working_hours: WorkingHours = WorkingHours.parse(USUAL)  # noqa: RUF009
+    trials: int = TRIALS
 
 
 def run(data: MeterData, request: Request, findings: tuple[Finding, ...] = ()) -> BaselineResult:
@@ -59,8 +63,9 @@ def run(data: MeterData, request: Request, findings: tuple[Finding, ...] = ()) -
         )
     else:
         _refuse_if_nothing_trains(assembly, status, request.train)
-        models, predicted = baselines.fit(fleet, request.model, floored=request.floored)
-        status = np.where((status == OK) & ~models.fitted, "narrow_temperatures", status)
+        models, predicted = baselines.fit(fleet, request.model, floored=request.floored, trials=request.trials)
+        reason = "narrow_temperatures" if request.model in SIGNATURES else "unsuited_model"
+        status = np.where((status == OK) & ~models.fitted, reason, status)
 
     interval = band(fleet, models.scores, predicted, request.confidence)
     reporting = _reporting_spans(fleet, models, request.reporting) & np.isfinite(predicted)
@@ -74,8 +79,10 @@ def run(data: MeterData, request: Request, findings: tuple[Finding, ...] = ()) -
         comparison(fleet, reporting, predicted, interval, request.confidence),
         by_bins(fleet, models, reporting, has_weather=terms.weather),
     ]
+    if fleet.is_hourly:
+        parts.append(demand(fleet, models, request.working_hours))
     if request.normal_weather is not None:
-        year = normal_year(request.normal_weather, data, terms, assembly.roster)
+        year = normal_year(request.normal_weather, data, terms, assembly.roster, request.model)
         rolling = partial(year.rolling, _all_usable(assembly, fleet), request.model, request.confidence)
         parts.append(year.consumption(models, np.arange(fleet.size), request.confidence))
     table = columns.finish(pl.concat(parts, how="horizontal"))
@@ -104,13 +111,17 @@ def run(data: MeterData, request: Request, findings: tuple[Finding, ...] = ()) -
             data.calendar,
             request.train,
             request.trim,
+            terms.by_hour,
         ),
         fit_rolling=rolling,
+        working_hours=request.working_hours,
     )
 
 
 def _refuse_if_nothing_trains(assembly: Assembly, status: np.ndarray, train: Period) -> None:
     """When every meter lacks the same input, an option or a file is at fault and not the meters."""
+    if (status == "not_hourly").all():
+        raise InputError(NOT_HOURLY)
     if not ((status == "no_readings").all() or (status == "no_weather").all()):
         return
     days = assembly.fleet.span_day()[np.isfinite(assembly.fleet.energy)].astype("datetime64[D]")
@@ -135,7 +146,7 @@ def _reporting_spans(fleet: Fleet, models: Baselines, period: Period | None) -> 
 
 
 def _all_usable(assembly: Assembly, fleet: Fleet) -> Fleet:
-    return fleet._replace(train=assembly.fleet.train & np.isfinite(fleet.energy))
+    return fleet._replace(train=assembly.fleet.train & np.isfinite(fleet.energy), hours=NO_HOURS)
 
 
 def _oddities(fleet: Fleet, models: Baselines, predicted: Floats) -> pl.DataFrame:

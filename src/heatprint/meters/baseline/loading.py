@@ -36,7 +36,7 @@ def as_saved(data: MeterData, saved: SavedBaselines) -> tuple[MeterData, Terms]:
         drivers=saved.drivers,
         holidays=saved.holidays,
     )
-    return data, Terms(saved.weather, saved.drivers, saved.kinds_of_day)
+    return data, Terms(saved.weather, saved.drivers, saved.kinds_of_day, saved.by_hour)
 
 
 def models_for(roster: pl.DataFrame, saved: SavedBaselines) -> Baselines:

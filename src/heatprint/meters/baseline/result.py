@@ -11,7 +11,9 @@ from polars import col
 from heatprint.core.columns import AREA, END, ENERGY, FLOW, FUEL, METER, OUTDOOR, SITE, TIMESTAMP, with_interval
 from heatprint.core.errors import InputError
 from heatprint.core.findings import Finding
+from heatprint.core.working_hours import WorkingHours
 from heatprint.meters.baseline import checks
+from heatprint.meters.baseline.demand import hour_rows
 from heatprint.meters.normal_year import NORMAL
 from heatprint.meters.training import OK
 from heatprint.models import changepoint
@@ -19,6 +21,7 @@ from heatprint.models.compiled import Flags, Floats
 from heatprint.models.days import DAY
 from heatprint.models.intervals import Band
 from heatprint.models.layout import Fleet
+from heatprint.models.selection.running import run_all
 from heatprint.store.saved_models import SavedBaselines
 
 
@@ -33,6 +36,7 @@ class BaselineResult:
     """The table, with the counts behind the findings."""
     saved: SavedBaselines
     fit_rolling: Callable[[], pl.DataFrame] | None
+    working_hours: WorkingHours
     fleet: Fleet
     shown: Flags
     """This and the rest are by span."""
@@ -46,7 +50,9 @@ class BaselineResult:
 
     @cached_property
     def predictions(self) -> pl.DataFrame:
-        """A row for each day or bill that was given, and for each further day that could be predicted."""
+        """A row for each hour, day or bill that was given, and for each further one that could be predicted."""
+        if self.fleet.is_hourly:
+            return pl.concat(run_all(self._hours, range(self.fleet.size)))
         return self._rows(0, self.fleet.size)
 
     @cached_property
@@ -56,6 +62,10 @@ class BaselineResult:
 
     def predictions_of(self, meter_id: str) -> pl.DataFrame:
         """One meter's part of `predictions`."""
+        return self._hours(self._index(meter_id)) if self.fleet.is_hourly else self.spans_of(meter_id)
+
+    def spans_of(self, meter_id: str) -> pl.DataFrame:
+        """The same by day or bill, whatever the resolution."""
         index = self._index(meter_id)
         return self._rows(index, index + 1)
 
@@ -119,6 +129,12 @@ class BaselineResult:
         if index is None:
             raise InputError(f'There is no meter "{meter_id}".')
         return index
+
+    def _hours(self, index: int) -> pl.DataFrame:
+        spans, model = slice(*self.fleet.span_offsets[index : index + 2]), self.saved.models.take(np.array([index]))
+        band, meter = Band._make(part[spans] for part in self.band), self.fleet.part(index, index + 1)
+        rows = hour_rows(meter, self.table[METER][int(index)], model, band, self.reporting[spans], self.confidence)
+        return rows.filter(self.shown[spans].repeat(24))
 
     def _rows(self, first: int, stop: int) -> pl.DataFrame:
         spans = slice(self.fleet.span_offsets[first], self.fleet.span_offsets[stop])

@@ -7,6 +7,7 @@ import polars as pl
 from polars import col
 
 from heatprint.core.columns import METER
+from heatprint.meters.monitor.time_of_day import hours_of
 from heatprint.meters.monitor.walk import Expected
 from heatprint.models.compiled import Floats, Integers, Records
 from heatprint.models.layout import offsets_of, ranges, sum_by_meter
@@ -31,7 +32,11 @@ def alerts_of(
     offsets, length = offsets_of(np.bincount(owner, minlength=len(episodes))), fleet.length[spans]
     usual = expected.use[spans]
     excess, kind = fleet.energy[spans] - usual, episodes["kind"]
-    cause = _cause(excess / length, expected.for_weather[spans] / length, offsets)
+    causes = _cause(excess / length, expected.for_weather[spans] / length, offsets)
+    cause = np.where(np.isin(kind, (RISE, FALL)), causes, "").tolist()
+    for at in np.flatnonzero(np.isin(kind, (RISE, FALL)) & fleet.is_hourly):
+        daily = excess[offsets[at] : offsets[at + 1]].sum() / max(offsets[at + 1] - offsets[at], 1)
+        cause[at] = ", ".join(filter(None, (cause[at], hours_of(fleet, owners[at], first[at], stop[at], daily))))
     # A meter that is stuck or silent has not measured what was used.
     unmeasured = np.where(np.isin(kind, (GAP, STUCK)), np.nan, 0.0)
     table = pl.DataFrame(
@@ -45,9 +50,7 @@ def alerts_of(
             "days": sum_by_meter(length, offsets),
             "expected_kwh": sum_by_meter(usual, offsets) + unmeasured,
             "excess_kwh": sum_by_meter(excess, offsets) + unmeasured,
-            "cause": pl.Series(np.where(np.isin(kind, (RISE, FALL)), cause, "").tolist(), dtype=pl.String).replace(
-                "", None
-            ),
+            "cause": pl.Series(cause, dtype=pl.String).replace("", None),
         },
         nan_to_null=True,
     ).with_columns(col("raised", "estimated_onset", "end").cast(pl.Int32).cast(pl.Date))

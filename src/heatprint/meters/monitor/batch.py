@@ -1,14 +1,15 @@
 """Bringing one batch of meters up to date. Plain data goes in and comes out, so a batch can run anywhere."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from heatprint.core.columns import METER, UNNAMED
 from heatprint.core.errors import InputError
-from heatprint.meters.assembly import LONGEST_HISTORY_YEARS, Terms
+from heatprint.core.models import SIGNATURES
+from heatprint.meters.assembly import LONGEST_HISTORY_YEARS, Terms, hour_columns
 from heatprint.meters.monitor import model_rows
 from heatprint.meters.monitor.alerts import alerts_of
 from heatprint.meters.monitor.checkpoints import Checkpoints
@@ -64,7 +65,9 @@ def update(batch: Batch, run: Run) -> Update:
     revisions = days.revisions()
     if not run.rebuild:
         _refuse_another_meter(batch, revisions)
-    checkpoints = Checkpoints.decode(plan.model, batch.checkpoints)
+    # A checkpoint holds only the daily kernels' models, so with any other each run walks from the start.
+    resumes = plan.model in SIGNATURES and not run.terms.by_hour
+    checkpoints = Checkpoints.decode(plan.model, batch.checkpoints if resumes else [None] * len(ids))
     states = checkpoints.states
     replayed = run.rebuild | (states["started"] == 0) | (revisions["first_felt"].to_numpy() < states["day"])
     checkpoints.discard(replayed)
@@ -107,7 +110,8 @@ def _days(batch: Batch, run: Run) -> Days:
         first[meters] = np.minimum(first[meters], fleet.first_day)
         stop[meters] = np.maximum(stop[meters], fleet.first_day + np.diff(fleet.day_offsets))
     stored = {name: place for place, name in enumerate(run.stored_terms)}
-    days = Days.of(batch.blocks, first, stop, [stored.get(name, -1) for name in run.terms.names], len(stored))
+    columns = [stored.get(name, -1) for name in (*run.terms.names, *hour_columns(run.terms.by_hour))]
+    days = replace(Days.of(batch.blocks, first, stop, columns, len(stored)), channels=len(run.terms.by_hour))
     # The blocks at the two ends, and the lead before the first reading, add up to a year.
     if len(too_long := np.flatnonzero(np.diff(days.grid.offsets) > (LONGEST_HISTORY_YEARS + 1) * 366)):
         raise InputError(

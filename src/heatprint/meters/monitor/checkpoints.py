@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from heatprint.core.models import Model
 from heatprint.models import auto, changepoint
@@ -40,6 +41,8 @@ class Checkpoints:
     """Those that had ended, in the order of their ending."""
     owners: Integers
     """Each episode's meter."""
+    own: NDArray[np.object_] | None = None
+    """The meters' own models, which last only for the run."""
 
     @classmethod
     def decode(cls, model: Model, saved: Sequence[bytes | None]) -> Self:
@@ -67,9 +70,12 @@ class Checkpoints:
     def models(self, meters: Integers) -> Baselines:
         signatures, smooth, scores = (_whole(self.states[part])[meters] for part in ("signatures", "smooth", "scores"))
         parts = signatures.view(changepoint.MODEL), smooth.view(auto.MODEL) if self.model == "auto" else None
-        return Baselines(self.model, *parts, scores.view(SCORES))
+        return Baselines(self.model, *parts, scores.view(SCORES), None if self.own is None else self.own[meters])
 
     def set_models(self, meters: Integers, models: Baselines) -> None:
+        if models.own is not None:
+            self.own = np.full(len(self.states), None) if self.own is None else self.own
+            self.own[meters] = models.own
         for part in ("signatures", "smooth", "scores"):
             if (records := getattr(models, part)) is not None:
                 _whole(self.states[part])[meters] = _whole(records)

@@ -16,11 +16,12 @@ from heatprint.meters.monitor.walk import Expected
 from heatprint.meters.timeline import grid_of
 from heatprint.models.compiled import Flags, Floats, Integers
 from heatprint.models.days import Grid
-from heatprint.models.layout import Fleet, ranges
+from heatprint.models.hourly.training import has_hours
+from heatprint.models.layout import NO_HOURS, Fleet, ranges
 from heatprint.models.watch.records import NEVER
 
 BLOCK_DAYS = 128
-ENERGY, LENGTH, EXPECTED, FOR_WEATHER, TEMPERATURE, CLOSED, DRIVERS = range(7)  # Then a column for each driver.
+ENERGY, LENGTH, EXPECTED, FOR_WEATHER, TEMPERATURE, CLOSED, DRIVERS = range(7)  # Then each driver, and any hours.
 _FLOAT = np.dtype("<f8")
 _HELD_DAYS = 7  # A bill's day without a temperature takes that of one up to this long before.
 
@@ -33,6 +34,12 @@ class Days:
     values: Floats
     stored: Floats
     """The values as they were read."""
+    channels: int = 0
+    """Those of a `Fleet`'s hours, which take 24 columns each at the end."""
+
+    @property
+    def _hours(self) -> int:
+        return int(self.values.shape[1] - 24 * self.channels)
 
     @classmethod
     def of(cls, blocks: Sequence[Block], first: Integers, stop: Integers, drivers: Sequence[int], width: int) -> Self:
@@ -58,7 +65,8 @@ class Days:
         """Lay a fleet over the days of these meters. What it does not know stays as it was."""
         origin = self.grid.offsets[meters] + fleet.first_day - self.grid.first_day[meters]
         days = ranges(origin, np.diff(fleet.day_offsets))
-        for column, known in enumerate((fleet.temperature, fleet.closed, *fleet.drivers.T), TEMPERATURE):
+        hours = fleet.hours.reshape(len(fleet.hours), 24 * self.channels).T
+        for column, known in enumerate((fleet.temperature, fleet.closed, *fleet.drivers.T, *hours), TEMPERATURE):
             self._update(days, column, known)
         read = np.isfinite(fleet.energy)
         start, length = (fleet.by_span(origin) + fleet.start)[read], fleet.length[read]
@@ -91,7 +99,7 @@ class Days:
         felt = day + np.where(column < TEMPERATURE, np.nan_to_num(length, nan=1).astype(np.int64) - 1, 0)
         first_felt = np.full(size, NEVER)
         np.minimum.at(first_felt, meter, felt)
-        is_input = (column >= TEMPERATURE) & (column != CLOSED)
+        is_input = (column >= TEMPERATURE) & (column != CLOSED) & (column < self._hours)
         counts = {
             "added": ~past & is_energy,
             "late": past & is_energy & ~was_read,
@@ -114,12 +122,13 @@ class Days:
             self.grid.first_day,
             self.values[:, TEMPERATURE].copy(),
             self.values[:, CLOSED] == 1,
-            self.values[:, DRIVERS:].copy(),
+            self.values[:, DRIVERS : self._hours].copy(),
             offsets,
             (rows - origin).astype(np.int32),
             length.astype(np.int32),
             energy,
             length > 0,
+            self.values[:, self._hours :].reshape(-1, self.channels, 24).copy() if self.channels else NO_HOURS,
         )
         # A run brings the weather of only so many days before a reading, so no model may depend on more.
         ends = rows[:-1] + fleet.length[:-1]
@@ -132,6 +141,8 @@ class Days:
             fleet.temperature[lacking] = self.values[lacking - lag, TEMPERATURE]
         inputs = fleet.temperature + fleet.drivers.sum(axis=1) if fleet.drivers.shape[1] else fleet.temperature
         fleet.train[:] = np.isfinite(inputs[rows])
+        if self.channels:
+            fleet.train[:] &= has_hours(fleet)
         fleet.train[bills] = np.isfinite(np.add.reduceat(inputs[days], np.searchsorted(days, rows[bills])))
         return fleet, Expected(use, for_weather), rows
 

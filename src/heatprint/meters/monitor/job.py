@@ -21,7 +21,9 @@ from heatprint.meters.monitor.candidates import LEAD_DAYS
 from heatprint.meters.monitor.checks import CHECKS, READING_COUNTS
 from heatprint.meters.monitor.plan import Plan
 from heatprint.meters.roster import factor_of
+from heatprint.meters.training import NOT_HOURLY
 from heatprint.models.compiled import Integers
+from heatprint.models.hourly.training import has_hours
 from heatprint.models.layout import Fleet
 from heatprint.store.history import History, schema
 
@@ -57,6 +59,9 @@ def run(sources: Sequence[MeterData], request: Request, store: History, findings
     if not request.rebuild:
         settings.refuse_if_changed(stored, given)
     assemblies = [assemble(data, terms, None, as_known=LEAD_DAYS) for data in sources]
+    fleet = assemblies[0].fleet
+    if fleet.is_hourly and np.isfinite(fleet.energy).any() and not has_hours(fleet).any():
+        raise InputError(NOT_HOURLY)
     known = store.read(schema.meters)
     roster = _roster(known, sources, assemblies, request.price)
     shared = Run(

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from heatprint.core.errors import InputError
-from heatprint.meters.assembly import Terms
+from heatprint.meters.assembly import Terms, hour_columns
 from heatprint.meters.monitor.plan import Plan
 
 
@@ -19,16 +19,18 @@ def settings_of(plan: Plan, terms: Terms, holidays: str | None, timezone: str | 
         "holidays": holidays and holidays.upper(),
         "calendar": terms.kinds_of_day,
         "timezone": timezone,
+        "resolution": ["hourly", *terms.by_hour] if terms.by_hour else ["daily"],
     }
     return dict(json.loads(json.dumps(given, default=str)))
 
 
 def stored_terms(stored: Mapping[str, Any]) -> list[str]:
-    """The names of the driver columns of the stored days."""
-    return [*stored.get("driver", ()), *stored.get("calendar", ())]
+    """The names of the columns of drivers and of hours in the stored days."""
+    return [*stored.get("driver", ()), *stored.get("calendar", ()), *hour_columns(stored.get("resolution", ())[1:])]
 
 
 def refuse_if_changed(stored: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+    stored = stored and {"resolution": ["daily"], **stored}  # Version 1 does not say.
     for name, value in given.items():
         if stored.get(name, value) != value:
             before, now = (_in_words(each) for each in (stored[name], value))

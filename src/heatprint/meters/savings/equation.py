@@ -11,7 +11,6 @@ from heatprint.meters.baseline import BaselineResult
 from heatprint.meters.savings.comparison import FACTOR
 from heatprint.meters.savings.ledger import ADJUSTMENT, DATE, INDEX, MODELLED, PREDICTED, counted_spans, days_of
 from heatprint.models.changepoint.forms import BENT, BOTH, COOLING, HEATING, LINE
-from heatprint.models.layout import ranges
 
 
 @dataclass(frozen=True)
@@ -61,15 +60,7 @@ def driver_title(name: str) -> str:
 def daily_inputs(baseline: BaselineResult, ledger: pl.DataFrame) -> pl.DataFrame:
     """Each counted day's weather and drivers, and the equation's value for them. A bill's days differ in that."""
     fleet, saved = baseline.fleet, baseline.saved
-    days, counts = days_of(fleet, counted_spans(baseline)), np.diff(fleet.day_offsets)
-    start = ranges(np.zeros_like(counts), counts).astype(np.int32)
-    by_day = fleet._replace(
-        span_offsets=fleet.day_offsets,
-        start=start,
-        length=np.ones_like(start),
-        energy=np.zeros(len(start)),
-        train=start < 0,
-    )
+    days = days_of(fleet, counted_spans(baseline))
     names = (*(driver.name for driver in saved.drivers), *saved.kinds_of_day)
     return pl.DataFrame(
         {
@@ -77,7 +68,7 @@ def daily_inputs(baseline: BaselineResult, ledger: pl.DataFrame) -> pl.DataFrame
             DATE: ledger[DATE],
             OUTDOOR: fleet.temperature[days] if saved.weather else None,
             **{driver_title(name): fleet.drivers[days, column] for column, name in enumerate(names)},
-            MODELLED: saved.models.predict(by_day)[days],
+            MODELLED: saved.models.predict(fleet.by_day())[days],
             FACTOR: ledger.get_column(FACTOR, default=pl.Series(np.ones(len(days)))),
             ADJUSTMENT: ledger[ADJUSTMENT],
             ENERGY: ledger[ENERGY],

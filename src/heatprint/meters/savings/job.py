@@ -19,6 +19,7 @@ from heatprint.meters.normal_year import normal_year
 from heatprint.meters.roster import factor_of
 from heatprint.meters.savings import estimates
 from heatprint.meters.savings.adjustments import Adjustment, adjust, meters_named
+from heatprint.meters.savings.by_hour import savings_by_hour
 from heatprint.meters.savings.checks import CHECKS, NOT_REPORTED
 from heatprint.meters.savings.comparison import Comparison
 from heatprint.meters.savings.diagnostics import diagnose
@@ -79,8 +80,12 @@ def run(data: MeterData, request: Request, findings: tuple[Finding, ...] = ()) -
         baseline.table.select("model", "status", *_STATISTICS),
         diagnose(baseline, _by_span(ledger, baseline)),
     ]
+    hours = None
+    if data.hourly:
+        hours, peaks = savings_by_hour(baseline, ledger)
+        parts.append(peaks.to_frame())
     if request.normal_weather is not None:
-        year = normal_year(request.normal_weather, data, Terms.of(data), roster)
+        year = normal_year(request.normal_weather, data, Terms.of(data), roster, request.model)
         parts.append(normalised_savings(baseline, year, avoided))
     table = _finish(pl.concat(parts, how="horizontal"))
     period = _closed(request.reporting, ledger)
@@ -95,6 +100,7 @@ def run(data: MeterData, request: Request, findings: tuple[Finding, ...] = ()) -
         months=estimates.by_meter(months, METER, MONTH),
         total=estimates.of_portfolio(sums),
         total_months=estimates.of_portfolio(months, MONTH),
+        hours=hours,
         findings=worst_first([*CHECKS.summarise(facts), *baseline.findings]),
         reporting=period,
         excluded=data.excluded,

@@ -22,7 +22,7 @@ def counted_spans(baseline: BaselineResult) -> Flags:
 
 def days_of(fleet: Fleet, spans: Flags) -> Integers:
     """The places of some spans' days in the fleet's daily arrays."""
-    return ranges((fleet.by_span(fleet.day_offsets[:-1]) + fleet.start)[spans], fleet.length[spans])
+    return fleet.span_days()[np.repeat(spans, fleet.length)]
 
 
 def ledger_of(baseline: BaselineResult) -> pl.DataFrame:

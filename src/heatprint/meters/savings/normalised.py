@@ -11,7 +11,7 @@ from heatprint.meters.savings.estimates import NORMALISED, SAVINGS, around
 from heatprint.meters.savings.ledger import MODELLED, PREDICTED, counted_spans
 from heatprint.meters.training import fewest_rows
 from heatprint.models import baselines
-from heatprint.models.layout import sum_by_meter
+from heatprint.models.layout import NO_HOURS, sum_by_meter
 
 
 def normalised_savings(baseline: BaselineResult, year: NormalYear, avoided: pl.DataFrame) -> pl.DataFrame:
@@ -21,7 +21,7 @@ def normalised_savings(baseline: BaselineResult, year: NormalYear, avoided: pl.D
     """
     fleet, before, spans = baseline.fleet, baseline.saved.models, counted_spans(baseline)
     enough = sum_by_meter(spans, fleet.span_offsets) >= fewest_rows(fleet, before.name)
-    after, _ = baselines.fit(fleet._replace(train=spans & fleet.by_span(enough)), before.name)
+    after, _ = baselines.fit(fleet._replace(train=spans & fleet.by_span(enough), hours=NO_HOURS), before.name)
     old, new = (year.consumption(models, np.arange(fleet.size), baseline.confidence) for models in (before, after))
     scale = old[NORMAL] / avoided[MODELLED]
     drift, fit = (

@@ -19,6 +19,8 @@ class SavingsResult:
     total: pl.DataFrame
     """One row, for all the meters that have a saving."""
     total_months: pl.DataFrame
+    hours: pl.DataFrame | None
+    """At hourly resolution, the mean saving of each meter by type of day and hour."""
     findings: tuple[Finding, ...]
 
     reporting: Period

@@ -1,22 +1,31 @@
 """Running many fits over the cores, with results that do not depend on how many there are."""
 
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
 from typing import TypeVar
 
 import numba
-from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_libraries = cache(ThreadpoolController)
 _thread = threading.local()
+
+
+def _libraries() -> ThreadpoolController:
+    return _loaded_with(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _loaded_with(modules: int) -> ThreadpoolController:
+    """Finding the libraries takes milliseconds, so it is done again only after an import."""
+    return ThreadpoolController()
 
 
 @contextmanager
@@ -28,7 +37,8 @@ def single_threaded() -> Iterator[None]:
     if getattr(_thread, "is_worker", False):
         yield
         return
-    with _libraries().limit(limits=1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with _libraries().limit(limits=1), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*(failed to|did not) converge")
         yield
 
 

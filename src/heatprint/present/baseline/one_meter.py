@@ -7,9 +7,10 @@ import polars as pl
 
 from heatprint.core.columns import AREA, ENERGY, METER, UNNAMED
 from heatprint.core.findings import Finding, counted
+from heatprint.core.models import EQUATIONS, SIGNATURES
 from heatprint.meters.baseline.columns import BIAS_LIMIT, DAILY_LIMIT, MONTHLY_LIMIT, driver_columns
 from heatprint.meters.normal_year import NORMAL
-from heatprint.present.baseline import charts
+from heatprint.present.baseline import charts, hourly
 from heatprint.present.baseline.conclusion import conclusion
 from heatprint.present.baseline.view import MeterView
 from heatprint.present.display import day, number, percent
@@ -31,6 +32,7 @@ def summary(meter: MeterView, findings: Sequence[Finding]) -> Document:
         sections = [
             Section(f"Change-point reading ({meter.row['form']})", [_coefficients(meter)]),
             Section("Fit", [Facts([*_training(meter), *_totals(meter)]), errors(meter)]),
+            Section("Hour by hour", hourly.demand(meter)),
         ]
     return Document(_title(meter), conclusion(meter), [*sections, Section("Findings", [Findings(findings)])])
 
@@ -46,6 +48,7 @@ def report(meter: MeterView, findings: Sequence[Finding], subtitle: str) -> Docu
         residuals = [charts.residuals(meter)] if measured else []
         sections += [
             Section("Measured against expected", [charts.over_time(meter), *residuals]),
+            Section("Hour by hour", [*hourly.demand(meter), *hourly.charts(meter)]),
             Section(
                 "How use depends on the weather" if meter.result.saved.weather else "What use depends on",
                 _reading(meter),
@@ -65,14 +68,14 @@ def _title(meter: MeterView) -> str:
 def _reading(meter: MeterView) -> list[Block]:
     form = meter.row["form"]
     role = (
-        "Expected use above comes from a fuller model that also knows the weekday, the season and thermal lag. "
+        f"Expected use above comes from a fuller model ({meter.row['model']}) that also knows the day of the week. "
         f"This simpler reading of the same data ({form}: {_FORMS[form]}) is the one to interpret."
-        if meter.row["model"] == "auto"
+        if meter.row["model"] not in EQUATIONS
         else f"The model is {form}: {_FORMS[form]}."
     )
     if not meter.result.saved.weather:
         simple = "A simpler reading than the model's own, with one slope for each driver:"
-        return [simple, _coefficients(meter)] if meter.row["model"] == "auto" else [_coefficients(meter)]
+        return [simple, _coefficients(meter)] if meter.row["model"] not in EQUATIONS else [_coefficients(meter)]
     return [
         charts.signature(meter),
         role,
@@ -133,7 +136,8 @@ def _lookup(meter: MeterView) -> Table:
 def _training(meter: MeterView) -> list[tuple[str, str]]:
     row = meter.row
     period = f"{counted(row['train_readings'], meter.noun)}, {day(row['train_start'])} to {day(row['train_end'])}"
-    return [("Model", f"{row['model']}, with {row['parameters']:.0f} parameters in effect"), ("Trained on", period)]
+    size = f", with {row['parameters']:.0f} parameters in effect" if row["model"] in SIGNATURES else ""
+    return [("Model", row["model"] + size), ("Trained on", period)]
 
 
 def _totals(meter: MeterView) -> list[tuple[str, str]]:

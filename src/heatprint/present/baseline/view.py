@@ -27,7 +27,7 @@ class MeterView:
 
     @cached_property
     def spans(self) -> pl.DataFrame:
-        return self.result.predictions_of(self.row[METER])
+        return self.result.spans_of(self.row[METER])
 
     @property
     def is_fitted(self) -> bool:

@@ -56,7 +56,9 @@ def in_words(alert: Alert, display: Display) -> str:
     if alert["first_onset"] < alert["estimated_onset"]:
         whole = f"{energy(abs(alert['excess_in_all_kwh']))} in all{cost(alert['cost_in_all'])}"
         sentences.append(f"That deepens a {alert['kind']} that began on {day(alert['first_onset'])}: {whole}.")
-    return " ".join([*sentences, _CAUSES[alert["cause"]]])
+    cause, _, hours = alert["cause"].partition(", ")
+    when = "The change lasts all day." if hours == "all day" else f"Most of the change lies from {hours}."
+    return " ".join([*sentences, _CAUSES[cause], *([when] if hours else [])])
 
 
 def open_ones(alerts: pl.DataFrame, display: Display, most: int) -> Section:

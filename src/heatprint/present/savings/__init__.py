@@ -6,7 +6,7 @@ from typing import Any
 from heatprint.meters.savings import SavingsResult
 from heatprint.present.display import Display
 from heatprint.present.document import Document, Findings, Section, Shown
-from heatprint.present.savings import basis, outcome
+from heatprint.present.savings import basis, hourly, outcome
 from heatprint.present.savings.view import SavingsView
 
 
@@ -19,7 +19,9 @@ class Savings(SavingsResult, Shown):
 
     def summary(self) -> Document:
         view = SavingsView.of(self, self.display)
-        sections = [outcome.totals(view), outcome.meters(view, most=10)] if view.has_saving else []
+        sections = (
+            [outcome.totals(view), hourly.time_of_day(view), outcome.meters(view, most=10)] if view.has_saving else []
+        )
         return Document(
             view.title, outcome.conclusion(view), [*sections, Section("Findings", [Findings(self.findings)])]
         )
@@ -32,6 +34,7 @@ class Savings(SavingsResult, Shown):
             sections += [
                 outcome.totals(view),
                 outcome.months(view),
+                hourly.time_of_day(view),
                 outcome.meters(view, most=500),
                 basis.periods(view),
                 basis.model(view),

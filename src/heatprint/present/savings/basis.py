@@ -6,11 +6,12 @@ from polars import col
 
 from heatprint.core.columns import METER
 from heatprint.core.findings import counted
+from heatprint.core.models import EQUATIONS
 from heatprint.core.periods import Period
 from heatprint.meters.savings.adjustments import Adjustment
 from heatprint.meters.savings.equation import Term, terms_of
 from heatprint.meters.savings.ledger import DAYS
-from heatprint.present.baseline import charts, one_meter
+from heatprint.present.baseline import charts, hourly, one_meter
 from heatprint.present.baseline.view import MeterView
 from heatprint.present.display import MISSING, Display, dates, percent
 from heatprint.present.document import Block, Cell, Facts, Section, Table
@@ -40,7 +41,7 @@ def model(view: SavingsView) -> Section:
         rows = [
             [
                 row[METER],
-                row["model"] if row["model"] == "auto" else row["form"],
+                row["form"] if row["model"] in EQUATIONS else row["model"],
                 Cell(f"{row['train_days']:,}", row["train_days"]),
                 *(Cell(percent(row[name], 1), row[name] or 0.0) for name in statistics.values()),
             ]
@@ -49,7 +50,10 @@ def model(view: SavingsView) -> Section:
         return Section("The baseline models", [Table(["Meter", "Model", "Days", *statistics], rows, sortable=True)])
     meter = MeterView.of(baseline, view.row[METER], view.display)
     blocks: list[Block] = [charts.over_time(meter)]
-    if view.row["model"] == "auto":
+    if baseline.fleet.is_hourly:
+        blocks.append(f"The model is {view.row['model']}, by the hour. The chart and the table show its days.")
+        blocks += hourly.demand(meter)
+    elif view.row["model"] == "auto":
         blocks.append(
             "The model is auto: a smooth response to temperature, weekday and season. For an equation to write into "
             "a contract, choose the changepoint model."

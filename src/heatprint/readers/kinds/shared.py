@@ -6,7 +6,7 @@ from itertools import chain
 
 import polars as pl
 
-from heatprint.core.columns import END, OUTDOOR, SOLAR, TIMESTAMP, WIND
+from heatprint.core.columns import END, HUMIDITY, OUTDOOR, SOLAR, SUN, TIMESTAMP, WIND
 from heatprint.readers.parsing.numbers import holds_numbers
 from heatprint.readers.parsing.parser import Parser
 from heatprint.readers.parsing.times import read_times
@@ -90,7 +90,18 @@ def other_weather(parser: Parser) -> list[pl.Series]:
     for role, name in (("solar", SOLAR), ("wind_speed", WIND)):
         if titles := [title for title in parser.titles(role) if parser.unit(role, title)]:
             found.append(parser.measure(role, titles[0]).alias(name))
+    if parser.options.by_hour:
+        damp = [title for title in parser.sheet.titles if _is_humidity(words(title))]
+        for name, titles in ((SUN, parser.titles("solar")), (HUMIDITY, damp)):
+            free = (title for title in titles if title not in parser.drivers.values())
+            if title := next((title for title in free if holds_numbers(parser.cells[title])), None):
+                found.append(parser.numbers("solar" if name == SUN else name, title).alias(name))
     return found
+
+
+def _is_humidity(title: str) -> bool:
+    indoors = re.search(r"indoor|inside|room|zone|innen|set ?point|humidex|\b(min|max|source|flag|uncertainty)", title)
+    return bool(re.search(r"humid|\brh\b|\brhum\b|rel hum|feucht|vochtig", title) and not indoors)
 
 
 def conditions(parser: Parser, outdoor: pl.Series | None) -> list[pl.Series]:
