@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from heatprint.core.models import SIGNATURES, TRIALS, Model
+from heatprint.core.models import EQUATIONS, SIGNATURES, TRIALS, Model
 from heatprint.models import auto, changepoint
 from heatprint.models.compiled import Flags, Floats, Integers, Records
 from heatprint.models.hourly import shape, towt
@@ -14,6 +14,7 @@ from heatprint.models.hourly.scores import HOUR_SCORES, score_hours
 from heatprint.models.layout import Fit, Fleet, sum_by_meter
 from heatprint.models.scores import score
 from heatprint.models.selection.running import run_all
+from heatprint.models.weekdays import without_weekdays
 
 
 class OwnModel(Protocol):
@@ -93,7 +94,7 @@ def fit(fleet: Fleet, name: Model, *, floored: bool = True, trials: int = TRIALS
     if fleet.is_hourly:  # Panels may export at noon on days that are imports as a whole.
         exports |= sum_by_meter(fleet.train & fleet.exports_by_hour(), fleet.span_offsets) > 0
     floors = np.where(exports | (form is not None or not floored), -np.inf, 0.0)
-    reading = changepoint.fit(fleet, form)
+    reading = changepoint.fit(fleet if name in EQUATIONS else without_weekdays(fleet), form)
     family, result = (auto, auto.fit(fleet)) if name == "auto" else (changepoint, reading)
     predicted = family.predict(fleet, result.models, floors)
     smooth = result.models if name == "auto" else None

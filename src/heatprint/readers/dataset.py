@@ -35,6 +35,8 @@ class ReadOptions:
     """Whether the header is found by the table's shape alone, as its titles may be anything."""
     text: tuple[str, ...] = ()
     """The columns of such a table that stay text, though they hold digits: ids, with their leading zeros."""
+    timed: bool = False
+    """Whether its dates and times, if it has any, become the column `timestamp`."""
 
 
 @dataclass(frozen=True)

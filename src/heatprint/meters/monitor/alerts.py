@@ -7,6 +7,7 @@ import polars as pl
 from polars import col
 
 from heatprint.core.columns import METER
+from heatprint.meters.monitor.nights import IS_NIGHT, SUFFIX
 from heatprint.meters.monitor.time_of_day import hours_of
 from heatprint.meters.monitor.walk import Expected
 from heatprint.models.compiled import Floats, Integers, Records
@@ -36,7 +37,8 @@ def alerts_of(
     cause = np.where(np.isin(kind, (RISE, FALL)), causes, "").tolist()
     for at in np.flatnonzero(np.isin(kind, (RISE, FALL)) & fleet.is_hourly):
         daily = excess[offsets[at] : offsets[at + 1]].sum() / max(offsets[at + 1] - offsets[at], 1)
-        cause[at] = ", ".join(filter(None, (cause[at], hours_of(fleet, owners[at], first[at], stop[at], daily))))
+        if not ids[int(owners[at])].endswith(SUFFIX):
+            cause[at] = ", ".join(filter(None, (cause[at], hours_of(fleet, owners[at], first[at], stop[at], daily))))
     # A meter that is stuck or silent has not measured what was used.
     unmeasured = np.where(np.isin(kind, (GAP, STUCK)), np.nan, 0.0)
     table = pl.DataFrame(
@@ -54,6 +56,8 @@ def alerts_of(
         },
         nan_to_null=True,
     ).with_columns(col("raised", "estimated_onset", "end").cast(pl.Int32).cast(pl.Date))
+    if fleet.is_hourly:  # The meter's own series tells of its gaps and glitches.
+        table = table.filter(~IS_NIGHT | col("kind").is_in([KINDS[RISE], KINDS[FALL]]))
     names = [_name(*alert) for alert in table.select(METER, "kind", col("raised").cast(pl.String)).iter_rows()]
     return table.select(pl.Series("alert_id", names, pl.String), pl.all())
 

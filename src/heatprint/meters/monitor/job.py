@@ -19,6 +19,8 @@ from heatprint.meters.monitor import revisions, settings
 from heatprint.meters.monitor.batch import Batch, Run, Update, update
 from heatprint.meters.monitor.candidates import LEAD_DAYS
 from heatprint.meters.monitor.checks import CHECKS, READING_COUNTS
+from heatprint.meters.monitor.nights import IS_NIGHT, SUFFIX, nights_of
+from heatprint.meters.monitor.notes import EVENT
 from heatprint.meters.monitor.plan import Plan
 from heatprint.meters.roster import factor_of
 from heatprint.meters.training import NOT_HOURLY
@@ -63,12 +65,22 @@ def run(sources: Sequence[MeterData], request: Request, store: History, findings
     if fleet.is_hourly and np.isfinite(fleet.energy).any() and not has_hours(fleet).any():
         raise InputError(NOT_HOURLY)
     known = store.read(schema.meters)
-    roster = _roster(known, sources, assemblies, request.price)
+    rosters = [
+        each.roster.with_columns(factor_of(data, each.roster, PRICE, request.price))
+        for data, each in zip(sources, assemblies, strict=True)
+    ]
+    remarks = [finding for data, each in zip(sources, assemblies, strict=True) for finding in of_inputs(data, each)]
+    notes, parts = store.read(schema.notes), []
+    if terms.by_hour:
+        nights, order = nights_of(assemblies[0])
+        assemblies, rosters = [*assemblies, nights], [*rosters, nights.roster.with_columns(rosters[0][PRICE][order])]
+        events = notes.filter(col(METER).is_not_null(), kind=EVENT)
+        notes = pl.concat([notes, events.with_columns(col(METER) + SUFFIX)])
+    roster = _roster(known, rosters)
     shared = Run(
         plan, terms, settings.stored_terms(stored or given), _today(request, known, assemblies), request.rebuild
     )
 
-    notes, parts = store.read(schema.notes), []
     for meters in roster.iter_slices(_BATCH):
         ids = meters[METER]
         batch = Batch(
@@ -87,19 +99,13 @@ def run(sources: Sequence[MeterData], request: Request, store: History, findings
         each.counts.select(each.roster[METER], col(READING_COUNTS).cast(pl.Int64)) for each in assemblies
     )
     facts = meters.join(counts.group_by(METER).sum(), on=METER, how="left", maintain_order="left")
-    remarks = (finding for data, each in zip(sources, assemblies, strict=True) for finding in of_inputs(data, each))
+    facts = facts.filter(~IS_NIGHT) if terms.by_hour else facts
     found = worst_first([*CHECKS.summarise(facts), *findings, *remarks])
-    return Outcome(raised.to_series(), changes, int(meters["added"].sum()), found)
+    return Outcome(raised.to_series(), changes, int(facts["added"].sum()), found)
 
 
-def _roster(
-    known: pl.DataFrame, sources: Sequence[MeterData], assemblies: Sequence[Assembly], price: float | None
-) -> pl.DataFrame:
+def _roster(known: pl.DataFrame, rosters: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Every meter of the store and of this run, in order of id. What this run does not say of one stays."""
-    rosters = [
-        each.roster.with_columns(factor_of(data, each.roster, PRICE, price))
-        for data, each in zip(sources, assemblies, strict=True)
-    ]
     rows = pl.concat(each.select(METER, *_DETAILS) for each in (known, *rosters))
     return rows.group_by(METER).agg(col(_DETAILS).drop_nulls().last()).sort(METER)
 

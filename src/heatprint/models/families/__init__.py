@@ -36,9 +36,10 @@ class Family:
 
     Saved models name these values, so none may be taken away.
     """
+    quick_rows: int
+    """Beyond this, one fit takes over a few seconds, and the family is tried only when it is named."""
     most_rows: int
     """Beyond this, one fit takes minutes or gigabytes."""
-    fewest_rows: int = 4
 
     def candidates(self, count: int) -> list[Settings]:
         """The first so many distinct settings, or all that there are."""
@@ -71,39 +72,43 @@ _BOOSTING = partial(HistGradientBoostingRegressor, early_stopping=False, random_
 _TREES = {"min_samples_leaf": (1, 5, 2, 10, 20), "max_features": (1.0, 0.5, 0.3, 0.7)}
 
 FAMILIES: Mapping[str, Family] = {
-    "linear": Family("multiple linear regression", _linear, {"penalised": (True, False)}, 5_000_000),
+    "linear": Family("multiple linear regression", _linear, {"penalised": (True, False)}, 5_000_000, 5_000_000),
     "changepoint": Family(
-        "change-point model", ChangePointRegressor, {"form": (None, "4p", "5p", "3ph", "3pc", "2p")}, 50_000
+        "change-point model", ChangePointRegressor, {"form": (None, "4p", "5p", "3ph", "3pc", "2p")}, 20_000, 50_000
     ),
     "gmr": Family(
         "Gaussian mixture regression",
         GaussianMixtureRegressor,
         {"components": (3, 10, 1, 2, 6, 16), "shrinkage": (1e-3, 1e-4, 1e-2, 1e-1)},
+        20_000,
         200_000,
     ),
     "lssvm": Family(
         "least-squares SVM",
         LeastSquaresSVM,
         {"C": (10.0, 1000.0, 1.0, 100.0), "gamma": (0.2, 1.0, 0.05, 0.5, 2.0)},
-        5_000,
+        3_000,
+        12_000,
     ),
     "svr": Family(
         "support-vector regression",
         SVR,
         {"C": (1.0, 10.0, 0.3, 3.0, 30.0), "epsilon": (0.1, 0.03, 0.2), "gamma": ("scale", 0.01, 0.03, 0.1, 0.3)},
-        10_000,
+        3_000,
+        20_000,
     ),
     "rbf": Family(
         "radial-basis-function network",
         RadialBasisNetwork,
         {"units": (100, 400, 30, 200), "gamma": (0.3, 1.0, 0.1, 2.0), "alpha": (0.1, 0.003, 0.03, 1.0)},
+        50_000,
         200_000,
     ),
     "gp": Family(
-        "Gaussian process", GaussianProcess, {"components": (1, 3, 2), "levels": (True, True, False)}, 100_000
+        "Gaussian process", GaussianProcess, {"components": (1, 3, 2), "levels": (True, True, False)}, 20_000, 200_000
     ),
-    "forest": Family("random forest", partial(RandomForestRegressor, random_state=0), _TREES, 50_000),
-    "extra-trees": Family("extra trees", partial(ExtraTreesRegressor, random_state=0), _TREES, 50_000),
+    "forest": Family("random forest", partial(RandomForestRegressor, random_state=0), _TREES, 5_000, 200_000),
+    "extra-trees": Family("extra trees", partial(ExtraTreesRegressor, random_state=0), _TREES, 10_000, 200_000),
     "boosting": Family(
         "gradient boosting",
         _BOOSTING,
@@ -114,20 +119,23 @@ FAMILIES: Mapping[str, Family] = {
             "min_samples_leaf": (10, 4, 20, 40),
             "max_features": (0.6, 1.0, 0.3),
         },
-        2_000_000,
+        500_000,
+        5_000_000,
     ),
     "mlp": Family(
         "feed-forward network",
         _network,
         {"units": (16, 48, 32), "layers": (1, 2), "alpha": (0.3, 0.01, 0.1, 3.0)},
+        5_000,
         100_000,
     ),
     "esn": Family(
         "recurrent (echo-state) network",
         EchoStateNetwork,
         {"units": (100, 250), "leak": (0.5, 0.3, 0.8), "gain": (0.7, 1.5, 0.3), "alpha": (3.0, 0.3, 0.03, 30.0)},
-        100_000,
+        20_000,
+        200_000,
     ),
-    "stack": Family("stacked ensemble", _stack, {"leaf": (3, 1, 8), "rate": (0.1, 0.3, 0.05)}, 50_000, fewest_rows=12),
+    "stack": Family("stacked ensemble", _stack, {"leaf": (3, 1, 8), "rate": (0.1, 0.3, 0.05)}, 5_000, 100_000),
 }
 """By name, simplest first."""

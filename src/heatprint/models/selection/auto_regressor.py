@@ -160,7 +160,7 @@ class AutoRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _trials(self, rows: int) -> list[Member]:
         """The families take turns, so that each gets the same effort."""
-        names = self.families or [name for name in _USUAL if rows <= FAMILIES[name].most_rows] or _USUAL[:1]
+        names = self.families or [name for name in _USUAL if rows <= FAMILIES[name].quick_rows] or _USUAL[:1]
         if unknown := [name for name in names if name not in FAMILIES]:
             raise ValueError(f'There is no family "{unknown[0]}". Choose from {", ".join(FAMILIES)}.')
         count = (self.budget - len(names)) // self.folds

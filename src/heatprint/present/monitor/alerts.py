@@ -9,6 +9,7 @@ from polars import col
 from heatprint.core.columns import FUEL, METER, UNNAMED
 from heatprint.core.findings import counted
 from heatprint.meters.monitor.alerts import BASE, BOTH, UNCLEAR, WEATHER
+from heatprint.meters.monitor.nights import IS_NIGHT
 from heatprint.meters.monitor.record import Record, by_waste
 from heatprint.present.display import MISSING, Display, day, number, percent
 from heatprint.present.document import Cell, Section
@@ -26,7 +27,9 @@ _CAUSES = {
 
 def coverage(record: Record) -> str:
     last = record.meters.select(col("last_reading").max()).item()
-    return f"{counted(record.meters.height, 'meter')}, " + (f"read up to {day(last)}." if last else "with no readings.")
+    return f"{counted(record.meters.filter(~IS_NIGHT).height, 'meter')}, " + (
+        f"read up to {day(last)}." if last else "with no readings."
+    )
 
 
 def conclusion(record: Record, display: Display) -> list[str]:

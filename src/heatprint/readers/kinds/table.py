@@ -5,10 +5,13 @@ from dataclasses import replace
 
 import polars as pl
 
+from heatprint.core.columns import TIMESTAMP
 from heatprint.readers.dataset import Dataset
 from heatprint.readers.notes import listed
+from heatprint.readers.parsing.dates import LOOKS_DATED
 from heatprint.readers.parsing.numbers import holds_numbers, is_blank, parse
 from heatprint.readers.parsing.parser import Parser
+from heatprint.readers.parsing.times import read_times
 from heatprint.readers.parsing.unit_names import unit_named
 
 _SAMPLE = 200
@@ -27,8 +30,9 @@ def any_table(parsers: Sequence[Parser]) -> Dataset:
 
 def _typed(parser: Parser) -> pl.DataFrame:
     texts = {parser.titled(name) for name in parser.options.text}
-    columns = {}
-    for title in parser.sheet.titles:
+    columns = {TIMESTAMP: read_times(parser)[0][TIMESTAMP]} if parser.options.timed and _has_dates(parser) else {}
+    of_time = {title for titles in parser.used.values() for title in titles}
+    for title in (title for title in parser.sheet.titles if title not in of_time):
         cells = parser.cells[title]
         if title not in texts and _is_numeric(cells):
             columns[title] = parser.numbers(title, title)
@@ -38,6 +42,12 @@ def _typed(parser: Parser) -> pl.DataFrame:
             columns[title] = text.set(is_blank(text) & ~text.str.to_lowercase().is_in(["none", "m"]), None)
     table = pl.DataFrame(columns)
     return table.filter(pl.any_horizontal(pl.all().is_not_null()))
+
+
+def _has_dates(parser: Parser) -> bool:
+    """A year alone, or a column "time" of durations, is an input like any other."""
+    first = (parser.cells[title].drop_nulls().first() for title in parser.titles("timestamp", "start", "read_date"))
+    return any(LOOKS_DATED.search(str(cell)) for cell in first) or all(map(parser.titles, ("year", "month", "day")))
 
 
 def _is_numeric(cells: pl.Series) -> bool:

@@ -1,0 +1,264 @@
+"""`heatprint compare`: which model suits the data."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast, get_args
+
+from heatprint.api.options import (
+    DateOrder,
+    File,
+    Names,
+    Pairs,
+    Source,
+    Sources,
+    as_mapping,
+    as_names,
+    as_path,
+    check_choice,
+    check_confidence,
+    is_hourly,
+    paths_in,
+    read_options,
+    with_shared_help,
+)
+from heatprint.api.outputs import write_outputs
+from heatprint.core.drivers import Driver
+from heatprint.core.errors import InputError
+from heatprint.core.models import TRIALS, Model, Resolution
+from heatprint.present.display import Units
+from heatprint.present.files import PAGE_SUFFIXES, TABLE_SUFFIXES, check_outputs, write_text
+
+if TYPE_CHECKING:
+    from heatprint.api.meter_inputs import MeterInputs
+    from heatprint.comparison.problem import Problem
+    from heatprint.present.comparison import Comparison
+    from heatprint.present.comparison.applied import Applied
+    from heatprint.readers import ReadOptions
+
+_MOST_TRIALS, _MOST_FOLDS = 50, 20
+
+
+@with_shared_help
+def compare(
+    data: Sources,
+    *,
+    target: str | None = None,
+    features: Names = (),
+    ignore: Names = (),
+    group: str | None = None,
+    family: Names = (),
+    trials: int = TRIALS,
+    folds: int = 3,
+    pca: float | None = None,
+    select: int | None = None,
+    uncertainty: Pairs = (),
+    meter: str | None = None,
+    resolution: Resolution | None = None,
+    weather: Sources | None = None,
+    location: str | None = None,
+    holidays: str | None = None,
+    calendar: Source | None = None,
+    driver: Names = (),
+    drivers: Source | None = None,
+    confidence: float = 0.9,
+    load: File | None = None,
+    column: Pairs = (),
+    unit: Pairs = (),
+    timezone: str | None = None,
+    date_order: DateOrder | None = None,
+    heat_content: str | None = None,
+    report: File | None = None,
+    out: File | None = None,
+    predictions: File | None = None,
+    save: File | None = None,
+    units: Units | None = None,
+) -> "Comparison | Applied":
+    """Find which model suits a meter or any table, by a fair test on unseen rows.
+
+    For example:
+
+        heatprint compare meter.csv --weather weather.csv --report models.html
+
+    Parameters
+    ----------
+    data
+        A meter's readings or bills, or with --target any table.
+    target
+        The table's column to predict.
+    features
+        A column to predict from. Repeat it for several. Without it, all but identifiers and other results.
+    ignore
+        A column not to predict from.
+    group
+        A column whose rows stay together in validation, such as the building.
+    family
+        A model to try. Repeat it for several. Without it, all that suit the data.
+    trials
+        How many settings each family may try.
+    folds
+        How many parts are tested.
+    pca
+        Keep the principal components that hold this part of a table's variance, as in 0.95.
+    select
+        Keep the so many inputs of a table that follow the target most closely.
+    uncertainty
+        INPUT=VALUE: the standard uncertainty of a table's input, for the Gaussian process.
+    meter
+        The id of the meter, if the readings have several.
+    load
+        Predict the table's rows with a model that --save wrote. A meter's model goes to baseline --load.
+    out
+        Write the leaderboard (.csv, .parquet or .xlsx), or with --load the rows and their predictions.
+    predictions
+        Write the recommended model's prediction for each tested row.
+    save
+        Write the recommended model, fitted to all rows (.json). That of a family holds those rows.
+    """
+    names = as_names(family)
+    hourly = is_hourly(resolution, "towt" if "towt" in names else "auto")
+    check_choice("--units", units, (None, *get_args(Units)))
+    check_confidence(confidence)
+    for option, value, least, most in (("--trials", trials, 1, _MOST_TRIALS), ("--folds", folds, 2, _MOST_FOLDS)):
+        if not least <= value <= most:
+            raise InputError(f"{option}: {value} is not between {least} and {most}.")
+    if not (pca is None or 0 < pca < 1) or not (select is None or select > 0):
+        raise InputError("--pca is a part between 0 and 1, and --select a count of 1 or more.")
+    of_tables = {"--features": features, "--ignore": ignore, "--group": group, "--pca": pca, "--select": select}
+    of_meters = {"--meter": meter, "--resolution": resolution, "--weather": weather, "--location": location}
+    of_meters |= {"--holidays": holidays, "--calendar": calendar, "--driver": driver, "--drivers": drivers}
+    if target is None and load is None:
+        _refuse(of_tables | {"--uncertainty": uncertainty}, "is for a table. Name its --target.")
+    else:
+        _refuse(of_meters, "is for a meter. Leave out --target and --load.")
+    page, saved_to, tables = as_path(report), as_path(save), (as_path(out), as_path(predictions))
+    check_outputs(
+        {"--out": (tables[0], TABLE_SUFFIXES), "--predictions": (tables[1], TABLE_SUFFIXES)}
+        | {"--report": (page, PAGE_SUFFIXES), "--save": (saved_to, (".json",))},
+        paths_in(data, weather, calendar, drivers, load),
+    )
+    options = read_options(column, unit, timezone, date_order, heat_content)
+    if loaded_from := as_path(load):
+        _refuse(
+            of_tables | {"--save": save, "--family": family, "--target": target}, "is fixed by --load. Leave it out."
+        )
+        applied = _apply(data, loaded_from, options, confidence)
+        write_outputs(applied, page, *((applied.table, path) for path in tables))
+        return applied
+
+    if target is None:
+        from heatprint.api.meter_inputs import read_meter_inputs
+
+        inputs = read_meter_inputs(
+            data,
+            options,
+            tuple(map(Driver.parse, as_names(driver))),
+            weather=weather,
+            location=location,
+            calendar=calendar,
+            driver_table=drivers,
+            holidays=holidays,
+            units=units,
+            hourly=hourly,
+        )
+        result = _of_meter(inputs, meter, names, trials, folds, confidence, saved_to)
+    else:
+        from heatprint.comparison import contest
+        from heatprint.comparison.tables import table_problem
+        from heatprint.present.comparison import Comparison
+        from heatprint.readers import column_of, read_table
+        from heatprint.store import table_model
+
+        dataset = read_table(data, replace(options, text=(group,) if group else (), timed=True))
+        title, grouping = column_of(dataset, target, "--target"), group and column_of(dataset, group, "--group")
+        used, unused = (
+            [column_of(dataset, name, option) for name in as_names(given)]
+            for option, given in (("--features", features), ("--ignore", ignore))
+        )
+        problem, encoding, labels = table_problem(dataset.table, title, used, unused, grouping, folds)
+        stated = {
+            column_of(dataset, name, "--uncertainty"): value
+            for name, value in as_mapping(uncertainty, "--uncertainty").items()
+        }
+        settings = {"pca": pca, "select": select, "input_uncertainty": _uncertainties(stated, problem)}
+        problem = replace(
+            problem, options={**problem.options, **settings}, findings=dataset.findings + problem.findings
+        )
+        result = Comparison(
+            **vars(contest.run(problem, labels, names, trials, confidence)), target=title, source=dataset.name
+        )
+        if saved_to:
+            estimator = contest.estimator_for(result.recommended, problem, trials).fit(
+                problem.x, problem.y, problem.groups
+            )
+            write_text(table_model.as_json(table_model.TableModel(title, encoding, estimator)), saved_to)
+    write_outputs(result, page, (result.table, tables[0]), (result.predictions, tables[1]))
+    return result
+
+
+def _refuse(options: dict[str, Any], why: str) -> None:
+    for option, value in options.items():
+        if value is not None and not (isinstance(value, tuple | list | dict) and not value):
+            raise InputError(f"{option} {why}")
+
+
+def _uncertainties(stated: dict[str, str], problem: "Problem") -> list[float] | None:
+    values = [0.0] * len(problem.inputs)
+    for name, text in stated.items():
+        if name not in problem.inputs or not str(text).replace(".", "", 1).isdecimal():
+            raise InputError(f'--uncertainty: "{name}={text}" must be an input and a number, as in temperature=0.5.')
+        values[problem.inputs[name][0]] = float(text)
+    return values if stated else None
+
+
+def _of_meter(
+    inputs: "MeterInputs",
+    meter: str | None,
+    names: tuple[str, ...],
+    trials: int,
+    folds: int,
+    confidence: float,
+    save: Path | None,
+) -> "Comparison":
+    from heatprint.comparison import contest
+    from heatprint.comparison.meter import meter_problem
+    from heatprint.core.columns import FUEL, METER
+    from heatprint.meters import baseline
+    from heatprint.present.comparison import Comparison
+
+    ids = inputs.data.readings[METER].unique().sort()
+    if meter not in ids if meter is not None else len(ids) > 1:
+        raise InputError(f"Compare one meter at a time: add --meter with one of {', '.join(ids.head(12))}.")
+    data = replace(inputs.data, readings=inputs.data.readings.filter(**{METER: meter or ids[0]}))
+    plain = baseline.run(data, baseline.Request("changepoint"), inputs.findings)
+    if not plain.saved.models.fitted[0]:
+        raise InputError(f"No model can be fitted. {plain.findings[0].sentence}")
+    further = [*plain.saved.by_hour[2:], *(driver.name for driver in data.drivers), *plain.saved.kinds_of_day]
+    problem, labels = meter_problem(plain.fleet, further, folds, confidence)
+    found = contest.run(replace(problem, findings=inputs.findings), labels, names, trials, confidence)
+    if save:
+        request = baseline.Request(cast(Model, found.recommended), trials=trials)
+        write_text(baseline.run(data, request).model_json(), save)
+    unit = inputs.display.for_meter(plain.table[METER][0], plain.table[FUEL][0]).energy_unit
+    target = f"{unit.symbol} {'an hour' if data.hourly else 'a day'}"
+    return Comparison(**vars(found), target=target, source=", ".join(inputs.sources), unit_size=unit.size)
+
+
+def _apply(data: Sources, path: Path, options: "ReadOptions", confidence: float) -> "Applied":
+    from heatprint.comparison.tables import predictions_for, with_calendar
+    from heatprint.present.comparison.applied import Applied
+    from heatprint.readers import column_of, read_table
+    from heatprint.store import table_model
+
+    target, encoding, estimator = table_model.load(path)
+    dataset = read_table(data, replace(options, text=tuple(encoding.categories), timed=True))
+    offered = replace(dataset, table=with_calendar(dataset.table))
+    titles = {column_of(offered, name, "--load"): name for name in encoding.names}
+    for title, name in titles.items():
+        if (
+            name not in encoding.categories
+            and offered.table[title].count()
+            and not offered.table[title].dtype.is_numeric()
+        ):
+            raise InputError(f'{dataset.name}, column "{title}": the model needs numbers here, and these are text.')
+    rows = predictions_for(dataset.table.rename(titles, strict=False), "predicted", encoding, estimator, confidence)
+    return Applied(rows, target, estimator.members_[0].family, confidence, dataset.findings)
