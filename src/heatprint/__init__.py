@@ -6,6 +6,7 @@ from typing import Any
 from heatprint.api.baseline import baseline
 from heatprint.api.compare import compare
 from heatprint.api.demo import demo
+from heatprint.api.forecast import forecast
 from heatprint.api.history import history
 from heatprint.api.inspect import inspect
 from heatprint.api.monitor import monitor
@@ -13,7 +14,18 @@ from heatprint.api.savings import savings
 from heatprint.api.uvalue import uvalue
 from heatprint.core.errors import InputError
 
-__all__ = ["InputError", "baseline", "compare", "demo", "history", "inspect", "monitor", "savings", "uvalue"]
+__all__ = [
+    "InputError",
+    "baseline",
+    "compare",
+    "demo",
+    "forecast",
+    "history",
+    "inspect",
+    "monitor",
+    "savings",
+    "uvalue",
+]
 
 # The scikit-learn estimators and their modules, which are imported on first use as that takes a second.
 _ESTIMATORS = {

@@ -77,7 +77,7 @@ def compare(
 
     For example:
 
-        heatprint compare meter.csv --weather weather.csv --report models.html
+        heatprint compare meter.csv --weather weather.csv --family auto --family svr --report models.html
 
     Parameters
     ----------

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from heatprint.api.baseline import baseline
+from heatprint.api.compare import compare
+from heatprint.api.forecast import forecast
 from heatprint.api.inspect import inspect
 from heatprint.api.monitor import monitor
 from heatprint.api.options import File
@@ -18,7 +21,7 @@ from heatprint.present.tour import SIMULATED, Stop, Tour
 _INDEX = "index.html"
 _YEAR = {"weather": "weather.csv", "train": "2023-01-01..2023-12-31"}
 # A question, the page that answers it, the job, its input and its options.
-_JOBS: tuple[tuple[str, str, Callable[..., Shown], str, Mapping[str, str]], ...] = (
+_JOBS: tuple[tuple[str, str, Callable[..., Shown], str, Mapping[str, Any]], ...] = (
     ("What is in this supplier's download?", "download.html", inspect, "download.csv", {"timezone": "Europe/Berlin"}),
     (
         "What should the office use?",
@@ -33,6 +36,14 @@ _JOBS: tuple[tuple[str, str, Callable[..., Shown], str, Mapping[str, str]], ...]
         baseline,
         "hourly.csv",
         {"resolution": "hourly", "train": _YEAR["train"]},
+    ),
+    ("What will tomorrow's load be?", "forecast.html", forecast, "hourly.csv", {"weather": "forecast.csv"}),
+    (
+        "Which model suits the office?",
+        "models.html",
+        compare,
+        "meter.csv",
+        {"weather": "weather.csv", "trials": 1, "family": ("linear", "changepoint", "auto", "svr", "rbf", "esn")},
     ),
     ("What do a home's gas bills say?", "home.html", baseline, "bills.csv", _YEAR | {"area": "110"}),
     (
@@ -96,7 +107,11 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
         )
         document = result.report()
         write_text(as_page(replace(document, subtitle=f"{SIMULATED} {document.subtitle}")), folder / page)
-        flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in options.items())
+        flags = " ".join(
+            f"--{name.replace('_', '-')} {each}"
+            for name, value in options.items()
+            for each in (value if isinstance(value, tuple) else [value])
+        )
         stops.append(
             Stop(
                 question, f"heatprint {job.__name__} {source} {flags} --report {page}", page, tuple(document.conclusion)

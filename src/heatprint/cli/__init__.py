@@ -15,6 +15,7 @@ COMMANDS = (
     heatprint.history,
     heatprint.savings,
     heatprint.compare,
+    heatprint.forecast,
     heatprint.uvalue,
     heatprint.inspect,
     heatprint.demo,

@@ -14,7 +14,7 @@ from heatprint.core.models import Model
 from heatprint.core.periods import Period
 from heatprint.meters.calendar import CLOSED, HOLIDAY, days_in, kinds_in, marked_days
 from heatprint.meters.inputs import MeterData
-from heatprint.meters.lookup import Lookup
+from heatprint.meters.lookup import Layered, Lookup
 from heatprint.meters.roster import codes_of, roster_of
 from heatprint.meters.spans import Bills, Readings, Source
 from heatprint.meters.timeline import grid_of
@@ -120,20 +120,20 @@ def assemble(data: MeterData, terms: Terms, reporting: Period | None, *, as_know
     grid = grid_of(first, np.where(too_long, first, stop))
     spans = source.spans(grid)
 
+    holders: dict[str, Any] = {ENERGY: source}
+    tables = ((source, data.readings if weather is None or data.own_weather_first else None), (weather, data.weather))
+    for name in (OUTDOOR, SUN, HUMIDITY) * terms.weather:
+        if having := [holder for holder, table in tables if table is not None and name in table.columns]:
+            holders[name] = Layered(*having)
     if not terms.weather:
         temperature = np.full(grid.offsets[-1], _NO_WEATHER)
-    elif weather is None and OUTDOOR not in data.readings.columns:
+    elif OUTDOOR not in holders:
         raise InputError("The model needs outdoor temperatures. Add --weather FILE or --location LAT,LON.")
     else:
-        temperature = (weather or source).daily(OUTDOOR, grid, total=False)
+        temperature = holders[OUTDOOR].daily(OUTDOOR, grid, total=False)
     filled = fill_gaps(temperature, grid.offsets, _LONGEST_WEATHER_GAP[data.is_bills] if as_known is None else 0)
 
     closed, columns = kinds_of_day(data, terms, roster, grid)
-    holders: dict[str, Any] = {ENERGY: source}
-    for name in (OUTDOOR, SUN, HUMIDITY) * terms.weather:
-        holders[name] = (
-            (weather or source) if name in (data.readings if data.weather is None else data.weather) else None
-        )
     for index, driver in enumerate(terms.drivers):
         in_table = data.driver_table is not None and driver.name in data.driver_table.columns
         in_weather = data.weather is not None and driver.name in data.weather.columns

@@ -26,6 +26,8 @@ class MeterData:
     excluded: pl.DataFrame | None = None
     """Periods, laid out like a calendar, whose readings are not to be used."""
     hourly: bool = False
+    own_weather_first: bool = False
+    """Whether `weather` only fills in where the readings hold none, as a forecast does."""
 
     @property
     def is_bills(self) -> bool:

@@ -1,6 +1,8 @@
 """Weather and drivers from tables of their own, laid on each meter's days."""
 
 import datetime as dt
+from functools import reduce
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,7 +11,7 @@ from heatprint.core.columns import END, METER, TIMESTAMP, TIMEZONE, UTC_OFFSET
 from heatprint.meters.roster import codes_of, match
 from heatprint.meters.timeline import Timeline, grid_of, transfer
 from heatprint.models.compiled import Floats, Integers
-from heatprint.models.days import Grid
+from heatprint.models.days import DAY, HOUR, Grid
 
 _COARSE = dt.timedelta(days=6)  # Rows this far apart stand for weeks or months.
 
@@ -46,6 +48,17 @@ class Lookup:
             for timeline, series in self._parts
         ]
         return np.asarray(np.max(stops, axis=0))
+
+    def ends(self) -> Integers:
+        """For each meter, the local time up to which the table's last row holds, at most a day. [ms since 1970]"""
+        ends = []
+        for timeline, series in self._parts:
+            offsets, wall, _ = timeline.stamps
+            last, before = wall[offsets[1:] - 1], wall[np.maximum(offsets[1:] - 2, offsets[:-1])]
+            ends.append(
+                np.where(series >= 0, (last + np.where(last > before, last - before, DAY).clip(HOUR, DAY))[series], 0)
+            )
+        return np.asarray(np.max(ends, axis=0))
 
     def daily(self, name: str, grid: Grid, *, total: bool) -> Floats:
         """A column's total or mean on each of the meters' days."""
@@ -99,3 +112,20 @@ def _by_day_where_coarse(table: pl.DataFrame) -> pl.DataFrame:
     days = pl.datetime_ranges("_start", "_stop", "1d", closed="left", time_unit="ms")
     stamps = pl.when(pl.col("_days") > 1).then(days).otherwise(pl.concat_list(TIMESTAMP))
     return table.with_columns(stamps.alias(TIMESTAMP)).explode(TIMESTAMP).drop("_start", "_stop")
+
+
+class Layered:
+    """A column from the first of several tables that knows it at each time."""
+
+    def __init__(self, *holders: Any) -> None:
+        self._holders = holders
+
+    def daily(self, name: str, grid: Grid, *, total: bool) -> Floats:
+        return reduce(_or_else, (holder.daily(name, grid, total=total) for holder in self._holders))
+
+    def hourly(self, name: str, grid: Grid) -> Floats:
+        return reduce(_or_else, (holder.hourly(name, grid) for holder in self._holders))
+
+
+def _or_else(first: Floats, second: Floats) -> Floats:
+    return np.where(np.isnan(first), second, first)

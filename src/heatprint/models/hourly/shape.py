@@ -25,7 +25,7 @@ _NEARBY = np.exp(-((_APART / 2) ** 2) / 2)
 
 
 class Penalties(NamedTuple):
-    """Ridge penalties, in days of data. `benchmarks/tune_hourly.py` finds them."""
+    """Ridge penalties, in days of data. docs/hourly.md says how they were found."""
 
     weekday: float = 9.0
     rest: float = 0.1

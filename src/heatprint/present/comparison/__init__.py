@@ -35,7 +35,7 @@ class Comparison(ComparisonResult, Shown):
     """Of the unit that is shown, in that of the tables."""
 
     def summary(self) -> Document:
-        boards = [self._board(_MAIN, verdicts=True), "", self._board(_FURTHER, verdicts=False)]
+        boards: list[Block] = [self._board(_MAIN, verdicts=True), "", self._board(_FURTHER, verdicts=False)]
         sections = [Section("Leaderboard", boards), self._skipped(), self._findings()]
         return Document("Comparison of models", self._conclusion(), sections)
 

@@ -1,0 +1,46 @@
+"""Days clustered by their load shape."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from heatprint.models.compiled import Flags, Floats, Integers
+
+_MOST_TYPES, _DAYS_A_TYPE = 6, 10
+_ENOUGH = 0.9  # Of the scatter that the most types explain.
+_FAR = 2.0  # Times the distance from its centre within which nine in ten of a type's days lie.
+_SMALL, _RARE = 0.02, 0.08
+
+
+class DayTypes(NamedTuple):
+    centres: Floats
+    """Each type's mean hours, commonest first. [kWh]"""
+    kind: Integers
+    """This and the rest are by day."""
+    far: Flags
+    """Unlike any type: far from its centre, or of a type that hardly any day has."""
+    misplaced: Flags
+    """With the shape of a resting day on a working one, or the reverse."""
+
+
+def day_types(hours: Floats, rest: Flags) -> DayTypes:
+    """By k-means on whole days, with the fewest types that explain nearly as much as six."""
+    from sklearn.cluster import KMeans
+
+    most = max(1, min(_MOST_TYPES, len(hours) // _DAYS_A_TYPE, len(np.unique(hours, axis=0))))
+    fits = [KMeans(count, n_init=2, random_state=0).fit(hours) for count in range(1, most + 1)]
+    explained = [fits[0].inertia_ - fit.inertia_ for fit in fits]
+    fit = next(fit for fit, part in zip(fits, explained, strict=True) if part >= _ENOUGH * max(explained))
+    sizes = np.bincount(fit.labels_)
+    order = np.argsort(-sizes, kind="stable")
+    kind, centres, sizes = np.argsort(order)[fit.labels_], fit.cluster_centers_[order], sizes[order]
+
+    distance = np.linalg.norm(hours - centres[kind], axis=1)
+    usual = np.array([np.quantile(distance[kind == each], 0.9) for each in range(len(sizes))])[kind]
+    far = (distance > _FAR * usual + 1e-9 * np.abs(hours).max()) | (sizes[kind] < _SMALL * len(hours))
+    # A type is told by how often it falls to each kind of day. A season's type falls to both alike.
+    rates = np.array(
+        [np.bincount(kind[rest == side], minlength=len(sizes)) / max((rest == side).sum(), 1) for side in (False, True)]
+    )
+    own, other = rates[rest.astype(int), kind], rates[1 - rest, kind]
+    return DayTypes(centres, kind, far, own < _RARE * (own + other))

@@ -1,0 +1,100 @@
+"""A forecast with its back-test from rolling origins, which also gives its intervals."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from heatprint.core.metrics import error_metrics
+from heatprint.models.compiled import Floats, Integers
+from heatprint.models.forecast import regression
+from heatprint.models.forecast.terms import Series, terms_of
+
+WARM_UP_DAYS, FEWEST_ORIGINS = 7, 14
+_HISTORY_DAYS, _TEST_DAYS = 3 * 365, 365
+
+
+class Forecast(NamedTuple):
+    predicted: Floats
+    """This, its bounds and `last_week` are by lead. [kWh]"""
+    lower: Floats
+    upper: Floats
+    last_week: Floats
+    peak: tuple[float, float, float]
+    """The highest reading to expect, with its bounds. It lies above the highest forecast, as readings scatter."""
+    origins: Integers
+    """Those of the back-test, as places in the flattened readings."""
+    tested: tuple[Floats, Floats, Floats]
+    """By lead and origin: the reading, the forecast, and the same time last week. NaN unless all three are known."""
+    coverage: float
+    """How often the later half of the back-test lay within intervals that were set on the earlier half."""
+
+    @property
+    def errors(self) -> tuple[float, float]:
+        """The back-test's CV(RMSE), and that of the same time last week."""
+        measured, ours, naive = self.tested
+        return error_metrics(measured, ours)["cv_rmse"], error_metrics(measured, naive)["cv_rmse"]
+
+
+def forecast(series: Series, origin: int, leads: int, model: str, confidence: float) -> Forecast | None:
+    """From the place `origin` in the flattened readings. None if the history is too short to test on."""
+    slots, flat = series.use.shape[1], series.use.ravel()
+    known = np.flatnonzero(np.isfinite(flat))
+    origins = np.arange(origin, max(known[0] + WARM_UP_DAYS * slots, origin - _HISTORY_DAYS * slots) - 1, -slots)[::-1]
+    ahead = -(-leads // slots)
+    if len(origins) < FEWEST_ORIGINS + 2 * ahead:
+        return None
+    terms, measured = terms_of(series, origins, leads), flat[origins + np.arange(leads)[:, None]]
+    first = max(len(origins) // 2, len(origins) - _TEST_DAYS - 1)
+    if np.isfinite(measured[:, :first]).sum() < FEWEST_ORIGINS // 2 * leads / 2:
+        return None
+    if model == "auto":
+        predicted = regression.by_ridge(terms, measured, first, slots)
+    else:
+        predicted = regression.by_family(terms, measured, first, slots, model)
+    floor = 0.0 if flat[known].min() >= 0 else -np.inf
+    predicted, measured, scale, last_week = (
+        each[:, first:] for each in (predicted.clip(floor), measured, terms.scale, terms.last_week)
+    )
+    errors = (measured - predicted) / scale
+    if np.isfinite(errors).any(axis=0).sum() < FEWEST_ORIGINS // 2 or np.isnan(predicted[:, -1]).any():
+        return None
+
+    # Leads share their errors by quarter-day at first, where errors grow fast, and then by day.
+    lead = np.arange(leads)
+    group = np.where(lead < slots, 4 * lead // slots, 4 + lead // slots)
+
+    def reach(rows: Floats) -> Floats:
+        by_group = {each: _tails(rows[group == each], confidence) for each in np.unique(group)}
+        return np.array([by_group[each] for each in group]).T
+
+    half = errors.shape[1] // 2
+    (low, high), later = reach(errors[:, :half]), errors[:, half:]
+    inside = ((later >= low[:, None] - 1e-9) & (later <= high[:, None] + 1e-9))[np.isfinite(later + low[:, None])]
+    low, high = reach(errors)
+    now = predicted[:, -1]
+    lower, upper = (now + np.fmin(low, 0) * scale[:, -1]).clip(floor), now + np.fmax(high, 0) * scale[:, -1]
+
+    misses = (measured.max(axis=0) - predicted.max(axis=0)) / scale.mean(axis=0)
+    below, above = now.max() + np.multiply(_tails(misses, confidence), scale[:, -1].mean())
+    middle = now.max() + np.mean(_tails(misses, 0)) * scale[:, -1].mean()
+    whole = np.isfinite(measured + predicted + last_week)
+    tested = [np.where(whole, each, np.nan)[:, :-1] for each in (measured, predicted, last_week)]
+    return Forecast(
+        now,
+        lower,
+        upper,
+        last_week[:, -1],
+        (float(middle), float(max(below, floor)), float(above)),
+        origins[first:-1],
+        (tested[0], tested[1], tested[2]),
+        float(inside.mean()) if len(inside) else np.nan,
+    )
+
+
+def _tails(errors: Floats, confidence: float) -> tuple[float, float]:
+    """The conformal quantiles on either side."""
+    ordered = np.sort(errors[np.isfinite(errors)])
+    if not len(ordered):
+        return np.nan, np.nan
+    rank = min(int(np.ceil((len(ordered) + 1) * (1 + confidence) / 2)), len(ordered))
+    return ordered[-rank], ordered[rank - 1]
