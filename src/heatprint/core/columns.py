@@ -35,6 +35,10 @@ COOL_SETPOINT: Final = "cool_setpoint_c"
 HEATING: Final = "heating_hours"
 COOLING: Final = "cooling_hours"
 AUXILIARY: Final = "auxiliary_heating_hours"
+HEATING_STAGE_2: Final = "heating_stage_2_hours"
+COOLING_STAGE_2: Final = "cooling_stage_2_hours"
+HEAT_INPUT: Final = "heat_input_kw"
+INTERVAL: Final = "interval_hours"
 HEAT_FLUX: Final = "heat_flux_w_m2"
 CHANNEL_OF: Final = f"{HEAT_FLUX}:"  # Followed by its name, each flux channel of a logger that has several.
 

@@ -18,6 +18,8 @@ COLUMNS: Final = 20_000
 POINTS: Final = 500
 """The sensors in a log that has a row for each value."""
 FILES: Final = 20_000
+NAMELESS_BATCHES: Final = 8
+"""How many batches of 32 MiB the thermostat logs of one home may make, where nothing else says that it is one."""
 SPREAD_ROWS: Final = 200_000_000
 """The rows that a change-of-value log or a register may become at an even time step."""
 

@@ -32,6 +32,12 @@ _RUNTIME = {
     "heating_time": "heating time (s)",
     "cooling_time": "cooling time (s)",
 }
+# What only some equipment has: its key in HvacRuntime, and its flags in a summary's cycles.
+_FURTHER = {
+    "heat stage 2 (h)": ("heat_stage2_time", ("heat2", "heat3")),
+    "cool stage 2 (h)": ("cool_stage2_time", ("cool2", "cool3")),
+    "aux heat (h)": ("aux_heat_time", ("heatAux", "emergencyHeat")),
+}
 
 
 def _times(stamps: list[str]) -> pl.DataFrame:
@@ -47,6 +53,9 @@ def runtime(records: list[dict[str, Any]], name: str) -> Sheet:
             for key, title in _RUNTIME.items()
         ),
     )
+    for title, (key, _) in _FURTHER.items():
+        hours = pl.Series(title, [record.get(key) for record in records], pl.Float64, strict=False) / 3600
+        cells = cells.with_columns(hours) if hours.sum() else cells
     with suppress(InputError):  # Without a zone that is known, the times stay right in UTC.
         cells = to_zone(cells, records[0].get("time_zone") or "UTC")
     return Sheet.of(name, cells, "Nest HvacRuntime")
@@ -55,24 +64,28 @@ def runtime(records: list[dict[str, Any]], name: str) -> Sheet:
 def summary(days: dict[str, Any], name: str) -> Sheet:
     """Cycles and setpoints by quarter hours, the step of the sensors file. The daily totals are 0, and not used."""
     spans: list[tuple[Any, ...]] = []
+    idle = (0.0,) * len(_FURTHER)
     for start, day in days.items():
-        spans.append((day.get("startTs", start), DAY, 0.0, 0.0, None, None))
+        spans.append((day.get("startTs", start), DAY, 0.0, 0.0, None, None, *idle))
         for cycle in day.get("cycles") or ():
             hours = _seconds(cycle) / 3600
             heating, cooling = (hours * any(map(cycle.get, stages)) for stages in (_HEAT, _COOL))
-            spans.append((cycle["startTs"], 1000 * _seconds(cycle), heating, cooling, None, None))
+            further = (hours * any(map(cycle.get, flags)) for _, flags in _FURTHER.values())
+            spans.append((cycle["startTs"], 1000 * _seconds(cycle), heating, cooling, None, None, *further))
         for event in day.get("events") or ():
             targets: dict[str, float] = next(
                 (part["targets"] for part in event.values() if isinstance(part, dict) and "targets" in part), {}
             )
             setpoints = (targets.get(key) or None for key in ("heatingTarget", "coolingTarget"))  # 0 stands for none.
-            spans.append((event["startTs"], 1000 * _seconds(event), 0.0, 0.0, *setpoints))
-    numbers = dict.fromkeys((LENGTH, HEATING, COOLING, HEAT_SETPOINT, COOL_SETPOINT), pl.Float64)
+            spans.append((event["startTs"], 1000 * _seconds(event), 0.0, 0.0, *setpoints, *idle))
+    numbers = dict.fromkeys((LENGTH, HEATING, COOLING, HEAT_SETPOINT, COOL_SETPOINT, *_FURTHER), pl.Float64)
     table = pl.DataFrame(spans, schema={TIMESTAMP: pl.String, **numbers}, orient="row")
     table = table.with_columns(
         *_times(table[TIMESTAMP].to_list()), pl.col(LENGTH).cast(pl.Int64), pl.lit(15 * MINUTE).alias(STEP)
     )
-    return Sheet.of(name, spread(table, [HEATING, COOLING], Notes(name)).sort(TIMESTAMP), "Nest summary")
+    used = [title for title in _FURTHER if table[title].sum()]
+    table = table.drop(_FURTHER.keys() - used)
+    return Sheet.of(name, spread(table, [HEATING, COOLING, *used], Notes(name)).sort(TIMESTAMP), "Nest summary")
 
 
 def _seconds(span: dict[str, Any]) -> float:

@@ -7,18 +7,20 @@ from dataclasses import replace
 import polars as pl
 import polars.selectors as cs
 
-from heatprint.core.columns import AUXILIARY, COOL_SETPOINT, COOLING, HEAT_SETPOINT, HEATING, HOUSE, INDOOR, OUTDOOR
+from heatprint.core.columns import AUXILIARY, COOL_SETPOINT, COOLING, COOLING_STAGE_2, HEAT_INPUT, HEAT_SETPOINT, HEATING, HEATING_STAGE_2, HOUSE, INDOOR, INTERVAL, OUTDOOR, TIMESTAMP
 from heatprint.core.findings import counted
 from heatprint.readers.dataset import Dataset
 from heatprint.readers.joining import join
-from heatprint.readers.kinds.shared import keyed_times
+from heatprint.readers.kinds.shared import keyed_times, other_weather, series_ids
 from heatprint.readers.notes import Notes
 from heatprint.readers.parsing.numbers import holds_numbers
 from heatprint.readers.parsing.parser import Parser
 from heatprint.readers.parsing.words import MISSING, translate, words
-from heatprint.readers.steps import DAY, HOUR, LENGTH, STEP, TIMING, in_series, is_clocked, with_lengths
+from heatprint.readers.steps import DAY, HOUR, LENGTH, ON_STEP, STEP, TIMING, in_series, is_clocked, with_lengths
 
 _RUNS = {"heating": HEATING, "cooling": COOLING, "auxiliary_heating": AUXILIARY}
+_SECOND_STAGES = {HEATING: HEATING_STAGE_2, COOLING: COOLING_STAGE_2, AUXILIARY: "\0auxiliary stage 2"}
+ID_ROLES = ("site_id", "id", "meter_id")
 _STATES = {HEATING: r"heat|heiz|chauff|verwarm|calef", COOLING: r"cool|kuhl|refroid|koel|refrig"}
 _IDLE = r"\b(off|idle|fan\w*|none|standby|pending|drying|aus|arret|uit|inactive?)\b"
 _SWITCH = {"on": 1.0, "true": 1.0, "1": 1.0, "1 0": 1.0, "off": 0.0, "false": 0.0, "0": 0.0, "0 0": 0.0}
@@ -28,18 +30,39 @@ _EVEN = "\0even"
 _NOT_LOGGED = -1e300  # Stands for a cell that a sparse log leaves empty, while null is a value that is missing.
 
 
-def thermostat(parsers: Sequence[Parser]) -> Dataset:
-    dataset = join([parser.dataset("thermostat", _rows(parser)) for parser in parsers], HOUSE)
+def thermostat(parsers: Sequence[Parser], *, in_full: bool = False) -> Dataset:
+    """`in_full` adds what an audit needs: the time that each row speaks for, second stages, sun, wind, metered heat."""
+    dataset = join([parser.dataset("thermostat", _rows(parser, in_full)) for parser in parsers], HOUSE)
     notes = Notes(dataset.name, dataset.findings)
     table = _run_times(with_lengths(dataset.table), notes)
-    return replace(dataset, table=table.drop(TIMING), findings=tuple(notes.findings))
+    extra = () if in_full else (INTERVAL, *_SECOND_STAGES.values())
+    return replace(dataset, table=table.drop(*TIMING, *extra, strict=False), findings=tuple(notes.findings))
 
 
-def _rows(parser: Parser) -> pl.DataFrame:
-    table = keyed_times(parser, HOUSE, "site_id", "id", "meter_id")
+def _times(parser: Parser) -> pl.DataFrame:
+    """A test building's log may count from its start and have no dates. It is then put at the start of 1970."""
+    if not (title := parser.chosen.get("elapsed")):
+        return keyed_times(parser, HOUSE, *ID_ROLES)
+    parser.cells = parser.cells.filter(parser.numbers("elapsed", title).is_not_null())
+    times = (parser.measure("elapsed", title) * HOUR).round().cast(pl.Int64).cast(pl.Datetime("ms")).alias(TIMESTAMP)
+    ids = series_ids(parser, *ID_ROLES)
+    return times.to_frame() if ids is None else pl.DataFrame([ids.alias(HOUSE), times])
+
+
+def _heat_input(parser: Parser) -> dict[str, pl.Series]:
+    titles = parser.titles("heat_input") or [title for title in parser.titles("power") if "heat" in words(title)]
+    title = parser.only("heat_input", titles)
+    return {HEAT_INPUT: parser.measure("heat_input", title)} if title else {}
+
+
+def _rows(parser: Parser, in_full: bool) -> pl.DataFrame:
+    table = _times(parser)
     values = {**_temperatures(parser), **_equipment(parser)}
     if not values:
         raise parser.missing("indoor_temperature", "indoor temperature or run time")
+    if in_full:
+        values |= _heat_input(parser)
+        table = table.with_columns(other_weather(parser))
     table = table.with_columns(series.alias(name) for name, series in values.items())
     if parser.sheet.sparse:
         logged = {name: parser.cells[series.name].is_not_null() for name, series in values.items()}
@@ -88,18 +111,25 @@ def _equipment(parser: Parser) -> dict[str, pl.Series]:
             name = _ON + name
         else:
             stages = [parser.measure(role, title) for title in titles]
+            if second := [stage for stage in stages[1:] if re.search(r"(?<!\d)2\b", words(stage.name))]:
+                found[_SECOND_STAGES[name]] = second[0]
         if stages:
             found[name] = pl.select(pl.max_horizontal(stages)).to_series().alias(titles[0])
     if AUXILIARY in found and not (HEATING in found and found[HEATING].sum()):
         found[HEATING] = found.pop(AUXILIARY)  # With no heat pump, ecobee calls the furnace auxiliary.
+        if _SECOND_STAGES[AUXILIARY] in found:
+            found[HEATING_STAGE_2] = found[_SECOND_STAGES[AUXILIARY]]
+    found.pop(_SECOND_STAGES[AUXILIARY], None)
     states = parser.titles("hvac_state") or [
         title for title in parser.titles("value") if not holds_numbers(parser.cells[title])
     ]
     if states and not found:
         cells = parser.text("hvac_state", states[0])
         state = translate(cells, _state, pl.Enum([*_STATES, "off"]))
-        unknown = translate(cells, lambda text: not _state(text) and text.lower() not in MISSING, pl.Boolean)
-        parser.report("unknown_states", "warning", states[0], unknown.arg_true(), "neither heating, cooling nor off")
+        if state.has_nulls():
+            unknown = translate(cells, lambda text: not _state(text) and text.lower() not in MISSING, pl.Boolean)
+            what = "neither heating, cooling nor off"
+            parser.report("unknown_states", "warning", states[0], unknown.arg_true(), what)
         found = {_ON + name: (state == name).cast(pl.Float64) for name in _STATES}
     return found
 
@@ -129,8 +159,12 @@ def _run_times(table: pl.DataFrame, notes: Notes) -> pl.DataFrame:
             )
     held = pl.when(even & (length.is_null() | (length > 12 * step))).then(step).when(length <= DAY).then(length) / HOUR
     states = table.select(cs.starts_with(_ON)).columns
+    # Run time counted over a step says nothing of the steps that are missing after it.
+    stepped = (pl.col(ON_STEP) >= 0.5) & (length.is_null() | ~length.is_between(1, 1.5 * step))
+    interval = held if states else pl.when(stepped).then(step / HOUR).otherwise(held)
+    table = table.with_columns(interval.alias(INTERVAL))
     hours = {
-        state.removeprefix(_ON): pl.when(pl.col(state) == 0).then(0.0).otherwise(pl.col(state) * held)
+        state.removeprefix(_ON): pl.when(pl.col(state) == 0).then(0.0).otherwise(pl.col(state) * pl.col(INTERVAL))
         for state in states
     }
     runs = (pl.coalesce(cs.by_name(name, require_all=False), run).alias(name) for name, run in hours.items())

@@ -23,6 +23,7 @@ from heatprint.readers.sheet import Sheet
 _USUAL_UNIT = {
     "temperature": "C",
     "energy": "kWh",
+    "power": "W",
     "flux": "W/m2",
     "duration": "min",
     "area": "m2",

@@ -13,6 +13,7 @@ from heatprint.readers.parsing.words import any_word, fold, without_brackets, wo
 
 METERED: Final = ("energy", "volume", "power")
 _TEMPERATURE = ("temperature",)
+_NEVER = r"$^."  # For a role that only --column gives.
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Role:
     """Found anywhere in the words of a title."""
     quantities: tuple[str, ...] = ()
     """What its unit may measure."""
-    unless: str = r"$^."
+    unless: str = _NEVER
     """Words that rule the role out."""
     by_unit: tuple[str, ...] = ()
     """Quantities whose unit is enough to give a title this role."""
@@ -82,6 +83,8 @@ _NOT_USE = rf"{_MONEY}|" + any_word(
 )
 
 ROLES: Final = (
+    Role("elapsed", _NEVER, ("duration",)),
+    Role("heat_input", _NEVER, ("power",)),
     Role("utc_offset", r"^utc offset minutes$"),
     Role(
         "start",

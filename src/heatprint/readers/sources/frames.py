@@ -11,7 +11,7 @@ from heatprint.readers.sheet import Sheet, distinct_titles
 
 def read_parquet(source: Path | bytes, name: str) -> Sheet:
     try:
-        return _sheet(pl.read_parquet(source, glob=False, hive_partitioning=False), name, "Parquet")
+        return typed_sheet(pl.read_parquet(source, glob=False, hive_partitioning=False), name, "Parquet")
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{name} is a damaged or incomplete Parquet file. Write it again.") from error
 
@@ -24,16 +24,16 @@ def read_frame(frame: Any) -> Sheet:
         frame = _from_pandas(frame)
     if not isinstance(frame, pl.DataFrame):
         raise InputError(f"A {type(frame).__name__} cannot be read. Give a path, or a polars or pandas data frame.")
-    return _sheet(frame, "the table", "data frame")
+    return typed_sheet(frame, "the table", "data frame")
 
 
-def _sheet(cells: pl.DataFrame, name: str, format: str) -> Sheet:
+def typed_sheet(cells: pl.DataFrame, name: str, format: str, first_row: int = 1) -> Sheet:
     flat = (
         title for title, dtype in cells.schema.items() if not (dtype.is_nested() or dtype in (pl.Object, pl.Binary))
     )
     cells = cells.select(cells[title] for title in flat)
     cells.columns = distinct_titles(cells.columns)
-    return Sheet.of(name, cells, format)
+    return Sheet.of(name, cells, format, first_row)
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:

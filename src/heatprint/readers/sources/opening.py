@@ -24,7 +24,7 @@ def open_sheets(source: Any, options: ReadOptions, wanted: Wanted) -> Iterator[S
     items = source if isinstance(source, list | tuple) else [source]
     if not items:
         raise InputError("No file was given.")
-    paths = [path for item in items if isinstance(item, str | os.PathLike) for path in _files(Path(item).expanduser())]
+    paths = [path for item in items if isinstance(item, str | os.PathLike) for path in data_files(Path(item).expanduser())]
     names = Counter(path.name for path in paths)
 
     def recognise(sheet: Sheet) -> Sheet:
@@ -40,7 +40,7 @@ def open_sheets(source: Any, options: ReadOptions, wanted: Wanted) -> Iterator[S
     yield from (recognise(read_frame(item)) for item in items if not isinstance(item, str | os.PathLike))
 
 
-def _files(path: Path) -> list[Path]:
+def data_files(path: Path) -> list[Path]:
     """A file, or the data files in a folder and below it, without hidden ones and Excel's lock files."""
     if not path.is_dir():
         return [path]

@@ -1,0 +1,1 @@
+"""Virtual audits of homes: tables in, a frozen result out."""

@@ -1,0 +1,1 @@
+"""What thermostat logs and bills say of a home, from arrays."""
