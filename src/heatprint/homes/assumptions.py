@@ -64,6 +64,7 @@ class Assumptions(BaseModel):
 
     currency: Annotated[str, Field(max_length=5)]
     rank_by: Literal["money", "carbon", "energy"]
+    worthwhile_years: _Positive
     gas_price_per_kwh: _Amount
     electricity_price_per_kwh: _Amount
     gas_carbon_kg_per_kwh: _Amount

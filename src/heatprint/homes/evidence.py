@@ -15,7 +15,6 @@ from heatprint.core import columns as c
 from heatprint.homes.context import ELECTRICITY, GAS, Context
 from heatprint.homes.equipment import equipment, prefixed
 from heatprint.homes.timeline import Log, Timeline, timeline
-from heatprint.models.compiled import Floats
 from heatprint.models.homes import dynamics, spectrum
 from heatprint.models.homes.duty import SEASON_DAYS, Signature, setback_saving
 from heatprint.models.homes.fuel import by_degree_days, lowest, yearly_total
@@ -135,12 +134,8 @@ def _bills_alone(line: Timeline, house: str, context: Context) -> Facts:
 def _hours(line: Timeline, signatures: Mapping[str, Signature | None]) -> Facts:
     hours, heating = line.record.hours, signatures["heating"]
     facts = dynamics.night_decay(hours, _night_free_heat(line, heating))
-    columns: Floats | None = None
-    for name, duty in (("heating", hours.heating), ("cooling", -hours.cooling)):
-        if (signature := signatures[name]) and signature.facts["days"] >= SEASON_DAYS:
-            columns = dynamics.drivers(hours) if columns is None else columns
-            facts |= prefixed(name, dynamics.response(columns, duty, signature.in_use))
-    return facts
+    seasons = [each.in_use if each and each.facts["days"] >= SEASON_DAYS else None for each in signatures.values()]
+    return facts | (dynamics.responses(hours, *seasons) if any(days is not None for days in seasons) else {})
 
 
 def _night_free_heat(line: Timeline, heating: Signature | None) -> float:

@@ -1,6 +1,6 @@
 """The columns of the houses table, and the words for them."""
 
-from typing import Final
+from typing import Final, Literal
 
 from heatprint.core.columns import AREA
 
@@ -16,6 +16,8 @@ TARGETS: Final = {
 }
 """What an audit finds, in the order of the paper's cascade."""
 HEAT_LOSS: Final = "heat_loss_w_k"
+LEAST_AUDITS: Final = 20  # With fewer, no 90 % interval can be measured with any care.
+Method = Literal["physical", "spectrum"]
 
 ATTIC_AREA: Final = "attic_area_m2"
 WALL_AREA: Final = "wall_area_m2"

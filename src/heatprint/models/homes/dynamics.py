@@ -5,7 +5,7 @@ import numpy as np
 from heatprint.models.compiled import Flags, Floats, kernel
 from heatprint.models.homes.hours import smoothed
 from heatprint.models.homes.record import Facts, Series
-from heatprint.models.homes.regression import fit
+from heatprint.models.homes.regression import inverse_of
 
 TERMS = (
     "outdoor_2h",
@@ -24,52 +24,63 @@ TERMS = (
 )
 _NIGHT = (np.arange(24) >= 22) | (np.arange(24) < 6)
 _LEAST_NIGHT_HOURS = 6
+_LEAST_HOURS = 480
 
 
 @kernel
-def _three_hours(values: Floats, out: Floats) -> None:
-    """Sums over three hours, in which it no longer matters just when a cycle began."""
-    for block in range(len(out)):
-        out[block] = values[3 * block] + values[3 * block + 1] + values[3 * block + 2]
-
-
-def _blocks(columns: list[Floats]) -> Floats:
-    out = np.empty((len(columns), len(columns[0]) // 3))
-    for values, row in zip(columns, out, strict=True):
-        _three_hours(values, row)
+def _over_three_hours(columns: Floats) -> Floats:
+    """Running sums, in which it no longer matters just when a cycle began. An hour with any gap becomes all zeros."""
+    out = np.zeros((columns.shape[1], columns.shape[0]))
+    for hour in range(1, len(out) - 1):
+        total = 0.0
+        for index in range(len(columns)):
+            out[hour, index] = columns[index, hour - 1] + columns[index, hour] + columns[index, hour + 1]
+            total += out[hour, index]
+        if total != total:
+            out[hour] = 0.0
     return out
 
 
-def drivers(hours: Series) -> Floats:
-    """The indoor-outdoor difference and each of `TERMS`, by three hours.
+def responses(hours: Series, heating_days: Flags | None, cooling_days: Flags | None) -> Facts:
+    """The weight of each of `TERMS` in the duty, as a multiple of that of the indoor-outdoor difference.
 
     Windows and leaks pass the weather at once, a light roof within hours and walls later, and the sun falls mostly on
-    the roof. So the weights of these lags tell the parts of the envelope apart.
+    the roof. So the weights of these lags tell the parts of the envelope apart. There is a fit for heating days, one
+    for cooling days, and one for all hours, in which cooling is one more term.
     """
     sun = smoothed(hours.sun, 2.0)
-    return _blocks(
-        [
-            hours.difference,
-            *(smoothed(hours.outdoor, lag) - hours.outdoor for lag in (2.0, 8.0, 30.0)),
-            *(hours.indoor - smoothed(hours.indoor, lag) for lag in (1.0, 4.0, 16.0)),
-            hours.storing,
-            hours.sun,
-            sun,
-            smoothed(hours.sun, 8.0),
-            hours.difference * hours.wind,
-            sun * hours.wind,
-            np.ones(len(sun)),
-        ]
-    )
-
-
-def response(columns: Floats, duty: Floats, days_in_use: Flags) -> Facts:
-    """The weight of each of `drivers` in the duty, as a multiple of the first. Cooling duty is negative."""
-    found = fit(columns, _blocks([duty])[0], np.repeat(days_in_use, 8), 160)
-    if found is None or not (slope := float(found.values[0])) > 3 * found.error(0):
-        return {}
-    terms = zip(TERMS, found.values[1:], strict=True)
-    return {"hourly_slope": slope} | {f"hourly_{term}": value / slope for term, value in terms if value}
+    columns = [
+        hours.difference,
+        *(smoothed(hours.outdoor, lag) - hours.outdoor for lag in (2.0, 8.0, 30.0)),
+        *(hours.indoor - smoothed(hours.indoor, lag) for lag in (1.0, 4.0, 16.0)),
+        hours.storing,
+        hours.sun,
+        sun,
+        smoothed(hours.sun, 8.0),
+        hours.difference * hours.wind,
+        sun * hours.wind,
+        np.ones(len(sun)),
+        np.zeros(len(sun)) if cooling_days is None else -hours.cooling,
+        np.zeros(len(sun)) if heating_days is None else hours.heating,
+    ]
+    rows, count = _over_three_hours(np.array(columns)), len(TERMS) + 1
+    fits = [("heating", heating_days, count, count + 1), ("cooling", cooling_days, count, count)]
+    if heating_days is not None and cooling_days is not None:
+        fits.append(("joint", np.ones(len(heating_days), bool), count + 1, count + 1))
+    facts: Facts = {}
+    for name, days, width, target in fits:
+        if days is None:
+            continue
+        part = rows.reshape(len(days), -1)[days].reshape(-1, len(columns))
+        gram = part.T @ part
+        values = inverse_of(gram[:width, :width]) @ gram[:width, target]
+        if gram[count - 1, count - 1] >= 9 * _LEAST_HOURS and values[0] > 0:
+            terms = zip(TERMS, values[1:count] / values[0], strict=True)
+            facts |= {f"{name}_hourly_{term}": value for term, value in terms if value}
+            facts[f"{name}_hourly_slope"] = values[0]
+            if name == "joint":
+                facts["cooling_over_heating"] = -values[count]
+    return facts
 
 
 def night_decay(hours: Series, free_heat: float) -> Facts:

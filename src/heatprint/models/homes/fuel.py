@@ -63,8 +63,8 @@ def split(record: Record, spans: Spans, uses: Mapping[str, Use], base: BaseUse) 
 
 
 def lowest(spans: Spans) -> float:
-    """The mean power of the lowest sixth of the days, if the bills cover a year. [kW]"""
-    if spans.days.sum() < YEAR_DAYS:
+    """The mean power of the lowest sixth of the days, if the bills must include a summer. [kW]"""
+    if spans.days.sum() < 290:
         return np.nan
     order = np.argsort(spans.power, kind="stable")
     low = order[: np.searchsorted(np.cumsum(spans.days[order]), spans.days.sum() / 6) + 1]

@@ -17,6 +17,11 @@ class Fit:
         return float(np.sqrt(max(self.covariance[index, index], 0.0)))
 
 
+def inverse_of(gram: Floats) -> Floats:
+    """The inverse of XᵀX, also where a column is all zeros or repeats another."""
+    return np.asarray(np.linalg.inv(gram + np.diag(1e-9 * gram.diagonal() + (gram.diagonal() == 0))))
+
+
 def fit(columns: Sequence[Floats] | Floats, target: Floats, rows: Flags, least: int) -> Fit | None:
     """Least squares on the marked rows that have no gap, if there are at least so many.
 
@@ -28,8 +33,7 @@ def fit(columns: Sequence[Floats] | Floats, target: Floats, rows: Flags, least: 
     if len(kept) < max(least, len(x) + 2):
         return None
     x, y = x.take(kept, axis=1), target[kept]
-    gram = x @ x.T
-    inverse = np.linalg.inv(gram + np.diag(1e-9 * gram.diagonal() + (gram.diagonal() == 0)))
+    inverse = inverse_of(x @ x.T)
     values = inverse @ (x @ y)
     residual = y - values @ x
     squares = max(float(residual @ residual), 1e-300)

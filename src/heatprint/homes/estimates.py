@@ -1,0 +1,88 @@
+"""What either method gives for one target."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from heatprint.core.metrics import error_metrics
+from heatprint.models.compiled import Flags, Floats
+from heatprint.models.selection.conformal import conformal_reach
+from heatprint.models.selection.folds import Fold
+
+_HARDLY = 0.05  # Of R².
+
+
+@dataclass(frozen=True)
+class Skill:
+    """How a model did on audited homes that it had not seen."""
+
+    model: str
+    audited: Floats
+    predicted: Floats
+    control: Floats
+    """By the same model without thermostat data."""
+    guessed: Floats
+    """The mean of the other homes."""
+    importance: Mapping[str, float]
+    """How much the RMSE rises when an input is taken from another home."""
+
+    def row(self, confidence: float) -> dict[str, object]:
+        own, control, guess = (error_metrics(self.audited, p) for p in (self.predicted, self.control, self.guessed))
+        verdict = (
+            "no_better_than_mean"
+            if not own["r2"] > max(guess["r2"], 0) + _HARDLY
+            else "no_better_than_control"
+            if own["r2"] < control["r2"] + _HARDLY
+            else "useful"
+        )
+        return {
+            "model": self.model,
+            "homes": len(self.audited),
+            **{name: own[name] for name in ("r2", "rmse", "mse", "mae", "rmsle")},
+            **{f"{name}_without_thermostat": control[name] for name in ("r2", "rmse")},
+            **{f"{name}_of_mean": guess[name] for name in ("r2", "rmse")},
+            "reach": conformal_reach(self.audited - self.predicted, confidence),
+            "verdict": verdict,
+        }
+
+
+@dataclass(frozen=True)
+class Estimates:
+    bounded: Floats
+    """Three rows: each home's estimate and its bounds, or NaN."""
+    unlike: Flags
+    """Whether a home is unlike those that were trained on."""
+    skill: Skill | None = None
+
+    @classmethod
+    def none(cls, homes: int) -> Self:
+        return cls(np.full((3, homes), np.nan), np.zeros(homes, bool))
+
+
+def bounded(predicted: Floats, reach: float, audited: Floats, unlike: Flags) -> Floats:
+    """Estimates kept within the audited values. A home unlike those audited could have any value that they have."""
+    low, high = audited.min(), audited.max()
+    middle, margin = predicted.clip(low, high), 0.05 * (high - low)
+    lower, upper = np.where(unlike, -np.inf, middle - reach), np.where(unlike, np.inf, middle + reach)
+    return np.array([middle, lower.clip(max(low - margin, 0.8 * low)), upper.clip(max=high + margin)])
+
+
+def unlike_training(training: Floats, applied: Floats) -> Flags:
+    """Whether a row lies far outside the training rows: by half their range in one input, or on the whole."""
+    varied = np.isfinite(training).sum(axis=0) > 1
+    training, applied = training[:, varied], applied[:, varied]
+    low, high = np.nanmin(training, axis=0), np.nanmax(training, axis=0)
+    width = np.where(high > low, high - low, np.inf)
+    beyond = np.nan_to_num(np.maximum(low - applied, applied - high) / width).clip(0)
+    # The range of a few rows is soon passed by chance.
+    return np.asarray((beyond.max(axis=1, initial=0) > 0.5 + 25 / len(training)) | ((beyond > 0.1).sum(axis=1) > 0.3 * max(varied.sum(), 10)))
+
+
+def guesses(audited: Floats, folds: Sequence[Fold]) -> Floats:
+    """For each home, the mean of those outside its fold."""
+    means = np.empty(len(audited))
+    for train, test in folds:
+        means[test] = audited[train].mean()
+    return means

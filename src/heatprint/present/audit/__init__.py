@@ -1,0 +1,81 @@
+"""An audit as terminal text, JSON, a programme report and a page for each home."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from heatprint.core.columns import HOUSE
+from heatprint.core.errors import InputError
+from heatprint.core.findings import counted
+from heatprint.homes.job import AuditResult
+from heatprint.present.audit import programme, skill
+from heatprint.present.audit.pages import write_pages
+from heatprint.present.audit.home import home_document
+from heatprint.present.audit.words import Words
+from heatprint.present.display import Display
+from heatprint.present.document import Document, Findings, Section, Shown
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Audit(AuditResult, Shown):
+    """What `heatprint.audit` returns: `table`, `measures`, `skill`, `importance`, `held_out` and `findings`."""
+
+    display: Display
+    pages: str | None = None
+    """Where the report finds the homes' pages."""
+
+    @property
+    def _words(self) -> Words:
+        return Words(self.display, self.request.assumptions.currency)
+
+    def _homes(self) -> Iterator[Document]:
+        measures: dict[str, list[dict[str, Any]]] = {}
+        for row in self.measures.iter_rows(named=True):
+            measures.setdefault(row[HOUSE], []).append(row)
+        for row in self.table.iter_rows(named=True):
+            yield home_document(row, measures.get(row[HOUSE], ()), self._words, self.request)
+
+    def write_pages(self, folder: Path) -> None:
+        """Write a one-page report for each home."""
+        write_pages(folder, self.table[HOUSE], self._homes())
+
+    def _document(self, *sections: Section) -> Document:
+        if self.table.height == 1:
+            home = next(self._homes())
+            notes = [finding for finding in self.findings if finding.code != self.table["reason"][0]]
+            return replace(home, sections=[*home.sections, Section("Findings", [Findings(notes)] if notes else [])])
+        subtitle = f"From data alone, without visits. Brackets hold the truth {self.request.confidence:.0%} of the time."
+        conclusion = list(programme.conclusion(self, self._words))
+        return Document(f"Audit of {counted(self.table.height, 'home')}", conclusion, sections, subtitle)
+
+    def summary(self) -> Document:
+        words = self._words
+        findings = Section("Findings", [Findings(self.findings)])
+        return self._document(programme.worst_first(self, words, 10), skill.scores(self, words), findings)
+
+    def report(self) -> Document:
+        words = self._words
+        pressing, notes = ([f for f in self.findings if (f.severity == "info") == wanted] for wanted in (False, True))
+        return self._document(
+            Section("Before you rely on it", [Findings(pressing)] if pressing else []),
+            programme.plan(self, words),
+            skill.scores(self, words),
+            programme.worst_first(self, words, 500, self.pages),
+            *skill.details(self, words),
+            programme.assumptions(self, words),
+            Section("Data quality", [Findings(notes)] if notes else []),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "conclusion": " ".join(self.summary().conclusion),
+            "confidence": self.request.confidence,
+            "findings": [asdict(finding) for finding in self.findings],
+            "total": programme.totals(self),
+            "homes": self.table.to_dicts(),
+            "measures": self.measures.to_dicts(),
+            "skill": self.skill.to_dicts(),
+            "importance": self.importance.to_dicts(),
+            "assumptions": self.request.assumptions.model_dump(),
+        }
