@@ -19,7 +19,8 @@ PAGES = [
 @pytest.fixture
 def run_lines(command, demo, tmp_path):
     for name in demo.files:
-        shutil.copy(demo.index.parent / name, tmp_path)
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        shutil.copy(demo.index.parent / name, tmp_path / name)
 
     def run_lines(text):
         for line in re.findall(r"^\s*(?:uv run )?heatprint (.*)", text.replace("\\\n", " "), re.MULTILINE):

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from heatprint.api.audit import audit
 from heatprint.api.baseline import baseline
 from heatprint.api.demo import demo
 from heatprint.api.history import history
@@ -12,7 +13,7 @@ from heatprint.api.savings import savings
 from heatprint.api.uvalue import uvalue
 from heatprint.core.errors import InputError
 
-__all__ = ["InputError", "baseline", "demo", "history", "inspect", "monitor", "savings", "uvalue"]
+__all__ = ["InputError", "audit", "baseline", "demo", "history", "inspect", "monitor", "savings", "uvalue"]
 
 # The scikit-learn estimators and their modules, which are imported on first use as that takes a second.
 _ESTIMATORS = {

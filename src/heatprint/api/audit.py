@@ -183,8 +183,12 @@ def audit(
     found = run(inputs.evidence, inputs.houses, request, inputs.findings)
     if model and not found.trained:
         raise InputError(f"--save: no model was trained, as that takes {LEAST_AUDITS} audited homes with usable data.")
-    in_files = {"outdoor_temperature": inputs.units["indoor_temperature"]} if "indoor_temperature" in inputs.units else {}
-    result = Audit(**vars(found), display=Display.of({**inputs.units, **in_files}, {}, units), pages=_link(home_pages, page))
+    in_files = (
+        {"outdoor_temperature": inputs.units["indoor_temperature"]} if "indoor_temperature" in inputs.units else {}
+    )
+    result = Audit(
+        **vars(found), display=Display.of({**inputs.units, **in_files}, {}, units), pages=_link(home_pages, page)
+    )
 
     if home_pages:
         result.write_pages(home_pages)

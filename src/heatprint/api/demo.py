@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from heatprint.api.audit import audit
 from heatprint.api.baseline import baseline
 from heatprint.api.inspect import inspect
 from heatprint.api.monitor import monitor
@@ -56,6 +57,7 @@ _JOBS: tuple[tuple[str, str, Callable[..., Shown], str, Mapping[str, str]], ...]
         "library.csv",
         _YEAR | {"reporting": "2024-03-01..2024-12-31", "price": "0.28", "carbon": "0.21"},
     ),
+    ("Which homes need what, worst first?", "homes.html", audit, "homes", {"priority": "low_income"}),
     ("What is this wall's U-value?", "wall.html", uvalue, "wall.csv", {"design_u": "0.45"}),
 )
 
@@ -71,14 +73,17 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
     from heatprint.present.page import as_page
     from heatprint.samples.download import supplier_download
     from heatprint.samples.estate import estate_files
+    from heatprint.samples.homes import home_files
     from heatprint.samples.walls import wall_files
 
     folder = Path(out).expanduser()
     files = {name: table.write_csv() for name, table in estate_files().items()}
     files["download.csv"] = supplier_download()
     files |= {name: table.write_csv(datetime_format="%F %R") for name, table in wall_files().items()}
+    files |= {name: table.write_csv(datetime_format="%F %R") for name, table in home_files().items()}
     _make_room(folder, files)
     for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         write_text(text, folder / name)
 
     stops = []

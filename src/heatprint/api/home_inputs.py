@@ -66,9 +66,16 @@ def read_home_inputs(
         houses, priority, dataset = _houses(sources["houses"], options, of_houses, priority)
         read.append(dataset)
     elif priority or of_houses:
-        raise InputError(f"{'--priority' if priority else '--column'} names a column of the houses table. Add --houses.")
+        raise InputError(
+            f"{'--priority' if priority else '--column'} names a column of the houses table. Add --houses."
+        )
     of_meters = replace(options, weather_elsewhere=True)
-    meters = [each for name in ("readings", "bills") if name in sources for each in read_meters_by_kind(sources[name], of_meters)]
+    meters = [
+        each
+        for name in ("readings", "bills")
+        if name in sources
+        for each in read_meters_by_kind(sources[name], of_meters)
+    ]
     spans = [as_spans(each.table).with_columns(pl.col(c.FUEL).fill_null(pl.lit(fuel, pl.String))) for each in meters]
     read += meters
     known = {*houses[c.HOUSE], *(house for table in spans for house in table[c.HOUSE].unique())}
@@ -106,7 +113,7 @@ def read_home_inputs(
             logs = dataset.table.with_columns(pl.lit(name).alias(c.HOUSE)) if one_home else dataset.table
             if c.HOUSE not in logs.columns or logs[c.HOUSE].has_nulls():
                 raise InputError(
-                    f"{dataset.name} does not say which home it is of. Add a house_id column, or name it after its home."
+                    f"{dataset.name} does not say which home it is of. Add a house_id column, or name it after one."
                 )
             parts.append(measure(logs, context))
             read.append(replace(dataset, table=dataset.table.clear()))
@@ -171,7 +178,9 @@ def _with_entered(houses: pl.DataFrame, entered: Mapping[str, str]) -> pl.DataFr
 
 def _other_fuels(spans: list[pl.DataFrame]) -> Iterator[Finding]:
     if others := sorted({fuel for table in spans for fuel in table[c.FUEL].unique()} - {GAS, ELECTRICITY, None}):
-        yield Finding("other_fuels", "warning", f"Bills for {listed(others)} are not used: only gas and electricity are.")
+        yield Finding(
+            "other_fuels", "warning", f"Bills for {listed(others)} are not used: only gas and electricity are."
+        )
 
 
 def _dates(spans: list[pl.DataFrame], log: Dataset | None) -> tuple[dt.date, dt.date]:

@@ -14,6 +14,7 @@ COMMANDS = (
     heatprint.monitor,
     heatprint.history,
     heatprint.savings,
+    heatprint.audit,
     heatprint.uvalue,
     heatprint.inspect,
     heatprint.demo,

@@ -109,7 +109,9 @@ def assumptions_from(path: Path | None = None, changes: Mapping[str, Any] | None
         try:
             given |= tomllib.loads(path.read_text("utf-8-sig"))
         except (OSError, ValueError) as error:
-            raise InputError(f"{path} could not be read as TOML: {getattr(error, 'strerror', None) or error}.") from None
+            raise InputError(
+                f"{path} could not be read as TOML: {getattr(error, 'strerror', None) or error}."
+            ) from None
     given |= {name: str(value).split("..") if ".." in str(value) else value for name, value in changes.items()}
     try:
         return Assumptions(**given)

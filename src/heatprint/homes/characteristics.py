@@ -22,7 +22,9 @@ _AUDIT_ERROR = {n.ATTIC: 0.1, n.WALL: 0.1, n.EFFICIENCY: 0.02, n.SEER: 0.05}  # 
 _OTHER_CLIMATE = 3.0  # Of the yearly mean outdoor temperature. [K]
 _METRICS = ("r2", "rmse", "mse", "mae", "rmsle", "r2_without_thermostat", "rmse_without_thermostat", "r2_of_mean")
 _SKILL = {
-    **{"target": pl.String, "model": pl.String, "homes": pl.Int64},
+    "target": pl.String,
+    "model": pl.String,
+    "homes": pl.Int64,
     **dict.fromkeys((*_METRICS, "rmse_of_mean", "reach"), pl.Float64),
     "verdict": pl.String,
 }
@@ -77,16 +79,22 @@ def characteristics(
             unlike |= (found.unlike | moved) & np.isnan(audited) & np.isfinite(modelled[0])
         has = [np.isfinite(audited), np.isfinite(modelled[0]), prior.known]
         bounded[name] = np.select(has, [np.tile(audited, (3, 1)), modelled, prior.bounded(z)], np.nan)
-        bounded[name] = bounded[name].clip(max=1 if name == n.EFFICIENCY else None)
+        bounded[name] = bounded[name].clip(max=1 if name == n.EFFICIENCY else np.inf)
         sources[name] = np.select(has, ["audited", "estimated", "prior"], "")
         # The lower bound of a skewed range would otherwise give too many draws near zero.
         spread = (modelled[2] - modelled[1]) / (2 * z * modelled[0])
-        values[name] = Uncertain.of(audited, _AUDIT_ERROR[name]).otherwise(Uncertain.of(modelled[0], spread.clip(max=0.5)), prior)
+        values[name] = Uncertain.of(audited, _AUDIT_ERROR[name]).otherwise(
+            Uncertain.of(modelled[0], spread.clip(max=0.5)), prior
+        )
 
     skills = {name: found.skill for name, found in estimates.items() if found.skill}
     skill = pl.DataFrame([{"target": name} | each.row(confidence) for name, each in skills.items()], _SKILL)
     importance = pl.DataFrame(
-        [(name, *item) for name, each in skills.items() for item in sorted(each.importance.items(), key=lambda i: -i[1])],
+        [
+            (name, *item)
+            for name, each in skills.items()
+            for item in sorted(each.importance.items(), key=lambda i: -i[1])
+        ],
         {"target": pl.String, "input": pl.String, "rmse_rise": pl.Float64},
         orient="row",
     )
@@ -95,7 +103,9 @@ def characteristics(
         {"target": pl.String, "audited": pl.Float64, "estimated": pl.Float64},
         orient="row",
     )
-    return Characteristics(bounded, sources, values, unlike, skill.fill_nan(None), importance, held_out, trained if skills else None)
+    return Characteristics(
+        bounded, sources, values, unlike, skill.fill_nan(None), importance, held_out, trained if skills else None
+    )
 
 
 def _prior(year: Floats, target: str, assumed: Assumptions) -> Uncertain:
@@ -118,14 +128,14 @@ def _learn(
 
     from heatprint.homes.inputs import input_table
     from heatprint.homes.learning import learn
-    from heatprint.homes.paper import cascade
+    from heatprint.homes.paper import Stage, cascade
     from heatprint.homes.trained import Trained
     from heatprint.models.homes.bin_choice import PAPER_FAMILIES
 
     inputs = input_table(homes, houses, saved.training.columns if saved else ())
     audited = homes.select(pl.any_horizontal(pl.col(list(n.TARGETS)).is_not_null())).to_series()
     training = saved.training if saved else inputs.hstack(homes.select(list(n.TARGETS))).filter(audited)
-    method, stages, estimates = saved.method if saved else learning.method, {}, {}
+    method, stages, estimates = saved.method if saved else learning.method, dict[str, Stage](), {}
     if method == "spectrum":
         families = learning.families or PAPER_FAMILIES
         for name, found, stage in cascade(homes, inputs, bills, confidence, families, saved.stages if saved else None):
@@ -133,7 +143,9 @@ def _learn(
             stages |= {name: stage} if stage else {}
     else:
         for name in n.TARGETS:
-            estimates[name] = learn(name, training, inputs, applies[name] & homes[name].is_null().to_numpy(), confidence)
+            estimates[name] = learn(
+                name, training, inputs, applies[name] & homes[name].is_null().to_numpy(), confidence
+            )
     means = Columns(homes.filter(audited))("mean_outdoor")
     climate = (float(np.nanmin(means)), float(np.nanmax(means))) if np.isfinite(means).any() else None
     return estimates, saved or Trained(method, training, stages, climate)

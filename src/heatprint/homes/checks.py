@@ -57,50 +57,87 @@ def findings(
     worked_out = (rows[f"{n.HEAT_LOSS}_source"] == "estimated").fill_null(False).to_numpy() & ~is_metered
     system = table.sort(HOUSE)[n.SYSTEM].fill_null("").to_numpy()
     yield from about(
-        "unlike_training", "warning", rows["unlike_training"],
+        "unlike_training",
+        "warning",
+        rows["unlike_training"],
         "unlike the audited homes or their climate, so the estimates' intervals span all audited values",
     )
     yield from about(
-        "bills_disagree", "warning", np.fmax(fact("gas_split_mismatch"), fact("electricity_split_mismatch")) > _MISMATCH,
+        "bills_disagree",
+        "warning",
+        np.fmax(fact("gas_split_mismatch"), fact("electricity_split_mismatch")) > _MISMATCH,
         f"bills lie over {_MISMATCH:.0%} from what the run time explains. Look for another heater or estimated bills",
     )
-    yield from about("short_cycling", "warning", rows["short_cycling"], f"the equipment runs for under {assumed.short_cycle_minutes:g} minutes at a time")
     yield from about(
-        "bills_alone", "info", worked_out & np.isnan(fact("heater_input_kw") + fact("heating_slope")),
+        "short_cycling",
+        "warning",
+        rows["short_cycling"],
+        f"the equipment runs for under {assumed.short_cycle_minutes:g} minutes at a time",
+    )
+    yield from about(
+        "bills_alone",
+        "info",
+        worked_out & np.isnan(fact("heater_input_kw") + fact("heating_slope")),
         "the heat loss comes from bills and weather alone, and has a wider interval",
     )
     yield from about(
-        "gaps", "info", fact("log_days") < 0.95 * fact("log_span_days"),
+        "gaps",
+        "info",
+        fact("log_days") < 0.95 * fact("log_span_days"),
         "over 5% of the log is missing. Gaps are left out, and never taken for idle time",
     )
     furnace, pump = assumed.furnace_efficiency, assumed.heat_pump_cop
     yield from about(
-        "efficiency_assumed", "info", worked_out & (system == n.FURNACE) & rows[f"{n.EFFICIENCY}_source"].is_null().to_numpy(),
+        "efficiency_assumed",
+        "info",
+        worked_out & (system == n.FURNACE) & rows[f"{n.EFFICIENCY}_source"].is_null().to_numpy(),
         f"furnace efficiency is assumed to be {furnace.low:.0%} to {furnace.high:.0%}, which the intervals include",
     )
     yield from about(
-        "cop_assumed", "info", worked_out & (system == n.HEAT_PUMP),
+        "cop_assumed",
+        "info",
+        worked_out & (system == n.HEAT_PUMP),
         f"the heat pump's COP is assumed to be {pump.low:g} to {pump.high:g}, which the intervals include",
     )
     yield from about(
-        "electric_heat", "warning", worked_out & (system == n.ELECTRIC),
+        "electric_heat",
+        "warning",
+        worked_out & (system == n.ELECTRIC),
         "heating is electric, but may be resistance or a heat pump, so the heat loss is wide open. Give heating_system",
     )
     priors = rows.select(pl.any_horizontal(pl.col(f"{name}_source") == "prior" for name in n.TARGETS)).to_series()
-    yield from about("priors", "warning", priors, "values marked as prior are typical of the building's age, and were not found from its data")
     yield from about(
-        "no_design_temperature", "info", np.isfinite(fact("heating_slope")) & np.isnan(fact("design_outdoor_c")),
+        "priors",
+        "warning",
+        priors,
+        "values marked as prior are typical of the building's age, and were not found from its data",
+    )
+    yield from about(
+        "no_design_temperature",
+        "info",
+        np.isfinite(fact("heating_slope")) & np.isnan(fact("design_outdoor_c")),
         "design load and oversizing need a year of weather, or --assume design_outdoor_c=-15 with your own figure",
     )
     unranked = has_loss & ~is_metered & ~rows[HOUSE].is_in(measures[HOUSE].implode()).to_numpy()
     unknown = rows.select(pl.all_horizontal(pl.col(f"{name}_source").is_null() for name in n.TARGETS)).to_series()
     yield from about(
-        "not_ranked", "warning", unranked & unknown.to_numpy(),
+        "not_ranked",
+        "warning",
+        unranked & unknown.to_numpy(),
         "no measures are ranked, as nothing is known of insulation or equipment. Give those values, or year_built",
     )
-    yield from about("no_yearly_use", "warning", unranked & np.isnan(fact("heating_kwh")), "savings need a year of bills or of weather")
     yield from about(
-        "no_areas", "info", has_loss & rows[f"{n.ATTIC}_source"].is_not_null().to_numpy() & np.isnan(np.fmax(fact("floor_area_m2"), fact(n.ATTIC_AREA))),
+        "no_yearly_use",
+        "warning",
+        unranked & np.isnan(fact("heating_kwh")),
+        "savings need a year of bills or of weather",
+    )
+    yield from about(
+        "no_areas",
+        "info",
+        has_loss
+        & rows[f"{n.ATTIC}_source"].is_not_null().to_numpy()
+        & np.isnan(np.fmax(fact("floor_area_m2"), fact(n.ATTIC_AREA))),
         "insulation is not appraised, as no area is known. Give floor_area_m2",
     )
     yield from _on_models(homes, skill)
@@ -109,8 +146,12 @@ def findings(
 def _on_models(homes: pl.DataFrame, skill: pl.DataFrame) -> Iterator[Finding]:
     for name, words in n.TARGETS.items():
         if name not in skill["target"] and 0 < (count := homes[name].count()) < homes.height:
-            sentence = f"A model of {words} needs {n.LEAST_AUDITS} audited homes with usable data, and {count} have audits."
+            sentence = (
+                f"A model of {words} needs {n.LEAST_AUDITS} audited homes with usable data, and {count} have audits."
+            )
             yield Finding("too_few_audits", "warning", sentence)
     for row in skill.filter(pl.col("verdict") != "useful").iter_rows(named=True):
         than = "guessing the mean" if row["verdict"] == "no_better_than_mean" else "one made without thermostat data"
-        yield Finding(row["verdict"], "warning", f"The estimate of {n.TARGETS[row['target']]} is hardly better than {than}.")
+        yield Finding(
+            row["verdict"], "warning", f"The estimate of {n.TARGETS[row['target']]} is hardly better than {than}."
+        )

@@ -21,7 +21,7 @@ MOST_DAYS = 3 * 366  # Only a home's last three years are used: it may have chan
 
 def hours_of(times: pl.Series) -> Floats:
     """Since 1970."""
-    return times.dt.epoch("ms").to_numpy() / 3.6e6
+    return np.asarray(times.dt.epoch("ms").to_numpy() / 3.6e6)
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Weather:
         first_day = int(max(times[0], times[-1] - 24 * 366 * 30) // 24)
         steps = np.diff(np.unique(times))
         step = float(np.median(steps)) if len(steps) else 1.0
-        count, values = 24 * (int((times[-1] + step - 1e-6) // 24) + 1 - first_day), {}
+        count, values = 24 * (int((times[-1] + step - 1e-6) // 24) + 1 - first_day), dict[str, Floats]()
         for name in (c.OUTDOOR, c.SOLAR, c.WIND):
             if name in table.columns and (known := table[name].is_not_null().to_numpy()).any():
                 lengths = np.diff(times[known], append=np.inf)

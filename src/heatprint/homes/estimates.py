@@ -77,7 +77,10 @@ def unlike_training(training: Floats, applied: Floats) -> Flags:
     width = np.where(high > low, high - low, np.inf)
     beyond = np.nan_to_num(np.maximum(low - applied, applied - high) / width).clip(0)
     # The range of a few rows is soon passed by chance.
-    return np.asarray((beyond.max(axis=1, initial=0) > 0.5 + 25 / len(training)) | ((beyond > 0.1).sum(axis=1) > 0.3 * max(varied.sum(), 10)))
+    return np.asarray(
+        (beyond.max(axis=1, initial=0) > 0.5 + 25 / len(training))
+        | ((beyond > 0.1).sum(axis=1) > 0.3 * max(varied.sum(), 10))
+    )
 
 
 def guesses(audited: Floats, folds: Sequence[Fold]) -> Floats:

@@ -59,7 +59,7 @@ def _logs(table: pl.DataFrame) -> Iterator[tuple[str, Log]]:
 
 
 def _table(logs: Iterable[tuple[str, Log | None]], context: Context) -> Evidence:
-    houses, rows, bills = [], [], []
+    houses, rows, bills = list[str](), list[Facts](), list[tuple[object, ...]]()
     for house, log in logs:
         line = timeline(log, house, context)
         houses.append(house)
@@ -71,7 +71,9 @@ def _table(logs: Iterable[tuple[str, Log | None]], context: Context) -> Evidence
     values[~np.isfinite(values)] = np.nan
     homes = pl.DataFrame({c.HOUSE: pl.Series(houses, dtype=pl.String), **dict(zip(names, values.T, strict=True))})
     schema = {c.HOUSE: pl.String, **dict.fromkeys((GAS, ELECTRICITY, *OUTDOOR_BINS), pl.Float64)}
-    return Evidence(*(t.with_columns(cs.float().fill_nan(None)) for t in (homes, pl.DataFrame(bills, schema, orient="row"))))
+    return Evidence(
+        *(t.with_columns(cs.float().fill_nan(None)) for t in (homes, pl.DataFrame(bills, schema, orient="row")))
+    )
 
 
 def _facts(line: Timeline, house: str, context: Context) -> Facts:

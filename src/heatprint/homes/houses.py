@@ -78,7 +78,9 @@ def _name_of(title: str) -> str | None:
         return exact[0]
     bare = re.sub(r" (tons?|percent|pct)$", "", split_unit(title, ("area", "power"))[0])
     patterns = {name: known[0] for name, known in _KNOWN.items()} | _TEXTS
-    fitting = (name for name, pattern in patterns.items() if any(re.fullmatch(pattern, t) for t in (bare, words(title))))
+    fitting = (
+        name for name, pattern in patterns.items() if any(re.fullmatch(pattern, t) for t in (bare, words(title)))
+    )
     return next(fitting, None)
 
 

@@ -78,7 +78,9 @@ def run(evidence: Evidence, houses: pl.DataFrame, request: Request, noticed: Seq
         [
             homes[HOUSE],
             *_columns({n.HEAT_LOSS: found.heat_loss.bounded(z)}),
-            _text(f"{n.HEAT_LOSS}_source", np.where(given, "audited", np.where(found.heat_loss.known, "estimated", ""))),
+            _text(
+                f"{n.HEAT_LOSS}_source", np.where(given, "audited", np.where(found.heat_loss.known, "estimated", ""))
+            ),
             *(
                 column
                 for name in n.TARGETS
@@ -99,11 +101,17 @@ def run(evidence: Evidence, houses: pl.DataFrame, request: Request, noticed: Seq
     )
     table = table.fill_nan(None).sort("rank", n.HEAT_LOSS, HOUSE, descending=[False, True, False], nulls_last=True)
     findings = worst_first([*checks.findings(homes, table, measures, learnt.skill, assumed), *noticed])
-    return AuditResult(table, measures, learnt.skill, learnt.importance, learnt.held_out, findings, request, learnt.trained)
+    return AuditResult(
+        table, measures, learnt.skill, learnt.importance, learnt.held_out, findings, request, learnt.trained
+    )
 
 
 def _columns(estimates: Mapping[str, Floats]) -> list[pl.Series]:
-    return [pl.Series(title, row) for name, rows in estimates.items() for title, row in zip(with_interval(name), rows, strict=True)]
+    return [
+        pl.Series(title, row)
+        for name, rows in estimates.items()
+        for title, row in zip(with_interval(name), rows, strict=True)
+    ]
 
 
 def _text(name: str, values: np.ndarray) -> pl.Series:

@@ -19,10 +19,18 @@ from heatprint.homes.physics import Columns, Physics, first_known
 from heatprint.homes.uncertain import Uncertain
 from heatprint.models.compiled import Flags, Floats
 
-MEASURES = ATTIC, WALLS, FURNACE, AC, HEAT_PUMP = ("attic insulation", "wall insulation", "furnace", "air conditioner", "heat pump")
+MEASURES = ATTIC, WALLS, FURNACE, AC, HEAT_PUMP = (
+    "attic insulation",
+    "wall insulation",
+    "furnace",
+    "air conditioner",
+    "heat pump",
+)
 PACKAGES = tuple(
     (*attic, *walls, *plant)
-    for plant, walls, attic in product([(), (FURNACE,), (AC,), (FURNACE, AC), (HEAT_PUMP,)], [(), (WALLS,)], [(), (ATTIC,)])
+    for plant, walls, attic in product(
+        [(), (FURNACE,), (AC,), (FURNACE, AC), (HEAT_PUMP,)], [(), (WALLS,)], [(), (ATTIC,)]
+    )
 )
 """The first is to do nothing. A heat pump takes the place of both furnace and air conditioner."""
 SAVINGS = {"energy": "energy_saved_kwh", "money": "money_saved", "carbon": "carbon_saved_kg"}
@@ -58,7 +66,9 @@ def appraise(
         WALLS: insulable & wall_area.known & (values[n.WALL].value < _WORTH_DOING * assumed.wall_target_rsi),
         FURNACE: heats & burns & (values[n.EFFICIENCY].value < assumed.new_furnace_efficiency - 0.02),
         AC: cools & ~pumps_already & (values[n.SEER].value < _WORTH_DOING * assumed.new_ac_seer),
-        HEAT_PUMP: insulable & np.isfinite(found.design_difference) & ((burns & values[n.EFFICIENCY].known) | (found.system == n.RESISTANCE)),
+        HEAT_PUMP: insulable
+        & np.isfinite(found.design_difference)
+        & ((burns & values[n.EFFICIENCY].known) | (found.system == n.RESISTANCE)),
     }
     uncertain = {
         **values,
@@ -84,7 +94,7 @@ def appraise(
         rows = slice(first, first + _HOMES_AT_ONCE)
         drawn = {name: each[rows].draws(normals[name]) for name, each in uncertain.items()}
         home = _Drawn(drawn, burns[rows], found.heating_degree_hours[rows], found.hot_degree_hours[rows], assumed)
-        fixed = {
+        fixed: dict[str, Floats | float] = {
             ATTIC: assumed.attic_cost_per_m2 * attic_area.value[rows],
             WALLS: assumed.wall_cost_per_m2 * wall_area.value[rows],
             FURNACE: assumed.furnace_cost,
@@ -98,8 +108,15 @@ def appraise(
             costs[rows, number] = np.where(can, cost, np.nan)
             for name, (per_gas, per_electricity) in _factors(assumed).items():
                 saved = (per_gas * gas + per_electricity * electricity)[can]
-                mean, (low, high) = saved.mean(axis=1), np.quantile(saved, 0.5 + confidence * np.array([-0.5, 0.5]), axis=1)
-                savings[name][:, first + np.flatnonzero(can), number] = mean, np.minimum(low, mean), np.maximum(high, mean)
+                mean, (low, high) = (
+                    saved.mean(axis=1),
+                    np.quantile(saved, 0.5 + confidence * np.array([-0.5, 0.5]), axis=1),
+                )
+                savings[name][:, first + np.flatnonzero(can), number] = (
+                    mean,
+                    np.minimum(low, mean),
+                    np.maximum(high, mean),
+                )
     return Appraisal(savings, costs)
 
 
@@ -117,14 +134,18 @@ def _areas(fact: Columns) -> tuple[Uncertain, Uncertain]:
     footprint, guessed = fact(c.AREA) / storeys, np.where(np.isfinite(fact(n.STOREYS)), 0.1, 0.25)
     return (
         Uncertain.of(fact(n.ATTIC_AREA), 0.03).otherwise(Uncertain.of(footprint, guessed)),
-        Uncertain.of(fact(n.WALL_AREA), 0.03).otherwise(Uncertain.of(4 * np.sqrt(footprint) * 2.6 * storeys * 0.85, 0.2)),
+        Uncertain.of(fact(n.WALL_AREA), 0.03).otherwise(
+            Uncertain.of(4 * np.sqrt(footprint) * 2.6 * storeys * 0.85, 0.2)
+        ),
     )
 
 
 class _Drawn:
     """Homes by draws."""
 
-    def __init__(self, drawn: Mapping[str, Floats], burns: Flags, cold: Floats, hot: Floats, assumed: Assumptions) -> None:
+    def __init__(
+        self, drawn: Mapping[str, Floats], burns: Flags, cold: Floats, hot: Floats, assumed: Assumptions
+    ) -> None:
         self.drawn, self.burns, self.hot, self.assumed = drawn, burns, hot[:, None], assumed
         self.efficiency = np.where(burns[:, None], np.minimum(drawn["efficiency"], 0.99), drawn["efficiency"])
         self.loss = drawn["loss for the fuel"] * self.efficiency

@@ -47,7 +47,13 @@ def table_3(target: str, described: Collection[str], estimated: Collection[str])
     groups = {*n.GEOMETRY, n.OCCUPANTS, *(() if cooling else (n.WATER_HEATER,))}
     static = [name for name in described if group_of(name) in groups or re.search(_APPLIANCES, group_of(name))]
     cascade = [_estimate_of(name) for name in _UPSTREAM[target] if name in estimated]
-    return [*SPECTRA["summer" if cooling else "winter"], *static, *cascade, *OUTDOOR_BINS, ELECTRICITY if cooling else GAS]
+    return [
+        *SPECTRA["summer" if cooling else "winter"],
+        *static,
+        *cascade,
+        *OUTDOOR_BINS,
+        ELECTRICITY if cooling else GAS,
+    ]
 
 
 def _estimate_of(target: str) -> str:
@@ -87,9 +93,12 @@ def cascade(
             with single_threaded():
                 predicted = stage.choice.fit(stage.x, stage.y).predict(x[:, stage.choice.columns(len(names))])
             present, described_by = np.unique(places), slice(KEPT, len(names) - len(OUTDOOR_BINS))
-            odd = by_home(unlike_training(stage.x[:, described_by], x[:, described_by]) * 1.0, places) > 0.5
+            odd = by_home(unlike_training(stage.x[:, described_by], x[:, described_by]).astype(float), places) > 0.5
             reach = conformal_reach(stage.skill.audited - stage.skill.predicted, confidence)
-            found.bounded[:, present], found.unlike[present] = bounded(by_home(predicted, places), reach, stage.y, odd), odd
+            found.bounded[:, present], found.unlike[present] = (
+                bounded(by_home(predicted, places), reach, stage.y, odd),
+                odd,
+            )
             fed = found.bounded[0].copy()
             fed[taught] = stage.skill.predicted[: len(taught)]
             table = table.with_columns(pl.Series(_estimate_of(target), fed, nan_to_null=True))

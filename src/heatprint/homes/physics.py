@@ -72,7 +72,7 @@ def heating_systems(homes: pl.DataFrame) -> np.ndarray:
     burns = (fact("gas_heating_slope") > 0.02) | (fact("gas_yearly") > 1.5 * 8760 * fact("gas_lowest"))
     system[(system == "") & (burns | np.isfinite(fact(n.FURNACE_INPUT)))] = n.FURNACE
     system[(system == "") & (fact("electricity_heating_slope") > 0.04)] = n.ELECTRIC
-    return system
+    return np.asarray(system)
 
 
 def physics(homes: pl.DataFrame, system: np.ndarray, furnace: Uncertain, assumed: Assumptions) -> Physics:
@@ -81,7 +81,9 @@ def physics(homes: pl.DataFrame, system: np.ndarray, furnace: Uncertain, assumed
     efficiency = furnace.otherwise(Uncertain.assumed(assumed.furnace_efficiency, count)).where(burns)
     for kind, cop in ((n.HEAT_PUMP, assumed.heat_pump_cop), (n.RESISTANCE, Range(1, 1)), (n.ELECTRIC, _ANY_ELECTRIC)):
         efficiency = efficiency.otherwise(Uncertain.assumed(cop, count).where(system == kind))
-    heater = fact.uncertain("heater_kw", _RUN_TIME).otherwise(Uncertain.of(fact(n.FURNACE_INPUT), _NAMEPLATE).where(burns))
+    heater = fact.uncertain("heater_kw", _RUN_TIME).otherwise(
+        Uncertain.of(fact(n.FURNACE_INPUT), _NAMEPLATE).where(burns)
+    )
     output = heater * efficiency
 
     def by_bills(name: str) -> Floats:
@@ -115,7 +117,9 @@ def physics(homes: pl.DataFrame, system: np.ndarray, furnace: Uncertain, assumed
             ~_never_cools(fact)
         )
     )
-    water = first_known(np.where(fact("gas_split_bills") >= 6, fact("gas_split_base"), np.nan), 1.15 * fact("gas_lowest"))
+    water = first_known(
+        np.where(fact("gas_split_bills") >= 6, fact("gas_split_base"), np.nan), 1.15 * fact("gas_lowest")
+    )
     others = {
         "time_constant_h": fact.uncertain("time_constant"),
         "heater_input_kw": heater,
@@ -135,7 +139,7 @@ def physics(homes: pl.DataFrame, system: np.ndarray, furnace: Uncertain, assumed
 
 
 def _never_cools(fact: Columns) -> Flags:
-    return (fact("log_days") > 300) & (fact("cooling_logged_hours") == 0)
+    return np.asarray((fact("log_days") > 300) & (fact("cooling_logged_hours") == 0))
 
 
 def _heat_loss(fact: Columns, output: Uncertain, assumed: Assumptions) -> Uncertain:
@@ -147,7 +151,9 @@ def _heat_loss(fact: Columns, output: Uncertain, assumed: Assumptions) -> Uncert
     billed = np.where(fact("electricity_split_base") > 0, fact("electricity_split_base"), np.nan)
     appliances = _INDOORS * first_known(billed, assumed.appliances_kwh_day / 24)
     people = first_known(fact(n.OCCUPANTS), assumed.occupants) * assumed.watts_per_occupant / 1000
-    windows = first_known(fact(n.WINDOW_AREA), assumed.window_share_of_floor * first_known(fact(c.AREA), _USUAL_FLOOR_M2))
+    windows = first_known(
+        fact(n.WINDOW_AREA), assumed.window_share_of_floor * first_known(fact(c.AREA), _USUAL_FLOOR_M2)
+    )
     sun = assumed.solar_gain_share * windows * np.where(fact("cold_sun") > 0, fact("cold_sun"), 0.08)
     total = heating + appliances + people + sun
     errors = (appliances * np.where(np.isfinite(billed), 0.15, 0.5), 0.5 * people, 0.6 * sun)

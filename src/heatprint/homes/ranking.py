@@ -41,7 +41,9 @@ def ranked(
         .with_columns(
             payback_years=pl.when(pl.col("money_saved") > 0).then(pl.col("cost") / pl.col("money_saved")),
             saving_per_cost=pl.Series(values[home, package] / costs[home, package]),
-            in_package=pl.Series([MEASURES[s] in PACKAGES[chosen[h]] for h, s in zip(home, single, strict=True)], dtype=pl.Boolean),
+            in_package=pl.Series(
+                [MEASURES[s] in PACKAGES[chosen[h]] for h, s in zip(home, single, strict=True)], dtype=pl.Boolean
+            ),
         )
         .sort("saving_per_cost", HOUSE, "measure", descending=[True, False, False])
     )

@@ -7,7 +7,7 @@ needs no pickle, outlives scikit-learn's versions, and lets the default method f
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -77,19 +77,29 @@ class Trained:
                 inputs=stage.x.tolist(),
                 target=stage.y.tolist(),
                 model=(skill := stage.skill).model,
-                held_out=(skill.audited.tolist(), skill.predicted.tolist(), skill.control.tolist(), skill.guessed.tolist()),
+                held_out=(
+                    skill.audited.tolist(),
+                    skill.predicted.tolist(),
+                    skill.control.tolist(),
+                    skill.guessed.tolist(),
+                ),
                 importance=dict(skill.importance),
             )
             for target, stage in self.stages.items()
         }
         training = self.training.to_dict(as_series=False)
         return _Saved(
-            format="heatprint audit", version=_VERSION, method=self.method, climate=self.climate, training=training, stages=stages
+            format="heatprint audit",
+            version=_VERSION,
+            method=self.method,
+            climate=self.climate,
+            training=training,
+            stages=stages,
         ).model_dump_json()
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        def build(content: Any) -> Self:
+    def load(cls, path: Path) -> "Trained":
+        def build(content: Any) -> Trained:
             saved = _Saved.model_validate(content)
             if len({len(values) for values in saved.training.values()}) != 1 or TARGETS.keys() - saved.training.keys():
                 raise ValueError("The record is not whole.")

@@ -38,7 +38,7 @@ def estate_files(seed: int = 7) -> dict[str, pl.DataFrame]:
     rng = np.random.default_rng(seed)
     dates = pl.date_range(FIRST, LAST, eager=True).alias("date")
     seasonal = 11.0 - 9.0 * np.cos(2 * np.pi * (dates.dt.ordinal_day().to_numpy() - 20) / 365.25)
-    temperature = seasonal + _wander(rng, len(dates), memory=0.75, size=3.0)
+    temperature = seasonal + wander(rng, len(dates), memory=0.75, size=3.0)
     felt = 0.7 * temperature + 0.3 * pl.Series(temperature).ewm_mean(alpha=0.4).to_numpy()
     breaks = pl.DataFrame(
         [
@@ -51,7 +51,7 @@ def estate_files(seed: int = 7) -> dict[str, pl.DataFrame]:
     )
 
     def noisy(use: Floats, scatter: float) -> Floats:
-        errors = rng.normal(0, scatter, len(use)) + _wander(rng, len(use), 0.97, scatter / 3)
+        errors = rng.normal(0, scatter, len(use)) + wander(rng, len(use), 0.97, scatter / 3)
         return np.asarray(np.maximum(use * (1 + errors), 0))
 
     def heating(balance: float) -> Floats:
@@ -64,7 +64,7 @@ def estate_files(seed: int = 7) -> dict[str, pl.DataFrame]:
     )
     teaching, faulty = working & ~in_break, (dates >= FAULT).to_numpy()
     plant = np.where(faulty, 1.2, np.where(working, 1.0, 0.55))
-    output = np.round(working * rng.gamma(9, 4, len(dates)) * (1 + _wander(rng, len(dates), 0.97, 0.2)), 1)
+    output = np.round(working * rng.gamma(9, 4, len(dates)) * (1 + wander(rng, len(dates), 0.97, 0.2)), 1)
     use = [
         noisy(620 + 260 * working + 110 * faulty + plant * (34 * heating(11) + 62 * np.maximum(felt - 16, 0)), 0.045),
         noisy(70 * working + plant * 165 * heating(14.5), 0.09),
@@ -88,7 +88,7 @@ def estate_files(seed: int = 7) -> dict[str, pl.DataFrame]:
         "library.csv": pl.DataFrame({"Date": dates, "Electricity (kWh)": use[4].round(1)}),
         "weather.csv": pl.DataFrame({"Date": dates, "Outdoor temperature (°C)": temperature.round(1)}),
         "typical-year.csv": pl.DataFrame(
-            {"Date": dates, "Outdoor temperature (°C)": (seasonal + _wander(rng, len(dates), 0.75, 3.0)).round(1)}
+            {"Date": dates, "Outdoor temperature (°C)": (seasonal + wander(rng, len(dates), 0.75, 3.0)).round(1)}
         ).head(365),
         "bills.csv": _bills(rng, dates, noisy(9 + 6.4 * heating(15.5), 0.15)),
         "estate.csv": estate.filter(
@@ -102,7 +102,7 @@ def estate_files(seed: int = 7) -> dict[str, pl.DataFrame]:
     }
 
 
-def _wander(rng: np.random.Generator, count: int, memory: float, size: float) -> Floats:
+def wander(rng: np.random.Generator, count: int, memory: float, size: float) -> Floats:
     """A first-order autoregression with the standard deviation `size`."""
     shocks = rng.normal(0, size * np.sqrt(1 - memory**2), count)
     return np.convolve(shocks, memory ** np.arange(count))[:count]

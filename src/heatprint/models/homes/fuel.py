@@ -51,7 +51,9 @@ def split(record: Record, spans: Spans, uses: Mapping[str, Use], base: BaseUse) 
     level = max(base.power if np.isnan(floor) else floor, 0.05)
     x = np.column_stack([np.ones(len(known)), record.over(spans, record.season)[0], *(mean for mean, _ in means)])[kept]
     y, days = spans.power[kept], spans.days[kept]
-    doubt = np.sqrt(0.015**2 + 0.05**2 / days + (0.08 * (1 - logged * inside)[kept]) ** 2 + (0.4 * (1 - known[kept])) ** 2)
+    doubt = np.sqrt(
+        0.015**2 + 0.05**2 / days + (0.08 * (1 - logged * inside)[kept]) ** 2 + (0.4 * (1 - known[kept])) ** 2
+    )
     noise = np.hypot(level * np.sqrt(0.045**2 + base.daily_scatter**2 / days), doubt * np.maximum(y - level, 0))
     priors = [(level, 0.5 * level), (base.winter_rise * level, 0.6 * base.winter_rise * level)]
     found = fit_with_priors(x, y, noise, *np.transpose([*priors, *(use.prior for use in uses.values())]))

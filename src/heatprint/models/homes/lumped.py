@@ -35,8 +35,8 @@ def fit_lumped(indoor: Floats, outdoor: Floats, heat: Floats, sun: Floats) -> Lu
     """From hourly means: temperatures [°C], heat input [kW] and sun [kW/m²]. Each gap starts a new simulation."""
     known = np.isfinite(indoor + outdoor + heat + sun)
     edges = np.flatnonzero(np.diff(np.r_[False, known, False])).reshape(-1, 2)
-    spells = sorted(sorted(edges.tolist(), key=lambda spell: spell[0] - spell[1])[:12])
-    spells = [slice(first, stop) for first, stop in spells if stop - first >= 48]
+    longest = sorted(sorted(edges.tolist(), key=lambda spell: spell[0] - spell[1])[:12])
+    spells = [slice(first, stop) for first, stop in longest if stop - first >= 48]
     if (hours := sum(spell.stop - spell.start for spell in spells)) < LEAST_HOURS:
         return None
     is_first = np.concatenate([np.arange(spell.stop - spell.start) == 0 for spell in spells])

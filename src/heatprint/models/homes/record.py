@@ -62,7 +62,7 @@ class Record:
     @cached_property
     def day_of_year(self) -> Integers:
         dates = (self.first_day + np.arange(len(self.days.outdoor))).astype("datetime64[D]")
-        return np.minimum((dates - dates.astype("datetime64[Y]")).astype(np.int64), 364)
+        return np.asarray(np.minimum((dates - dates.astype("datetime64[Y]")).astype(np.int64), 364))
 
     @cached_property
     def year(self) -> Floats | None:

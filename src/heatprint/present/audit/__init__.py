@@ -1,17 +1,16 @@
 """An audit as terminal text, JSON, a programme report and a page for each home."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from heatprint.core.columns import HOUSE
-from heatprint.core.errors import InputError
 from heatprint.core.findings import counted
 from heatprint.homes.job import AuditResult
 from heatprint.present.audit import programme, skill
-from heatprint.present.audit.pages import write_pages
 from heatprint.present.audit.home import home_document
+from heatprint.present.audit.pages import write_pages
 from heatprint.present.audit.words import Words
 from heatprint.present.display import Display
 from heatprint.present.document import Document, Findings, Section, Shown
@@ -45,7 +44,9 @@ class Audit(AuditResult, Shown):
             home = next(self._homes())
             notes = [finding for finding in self.findings if finding.code != self.table["reason"][0]]
             return replace(home, sections=[*home.sections, Section("Findings", [Findings(notes)] if notes else [])])
-        subtitle = f"From data alone, without visits. Brackets hold the truth {self.request.confidence:.0%} of the time."
+        subtitle = (
+            f"From data alone, without visits. Brackets hold the truth {self.request.confidence:.0%} of the time."
+        )
         conclusion = list(programme.conclusion(self, self._words))
         return Document(f"Audit of {counted(self.table.height, 'home')}", conclusion, sections, subtitle)
 

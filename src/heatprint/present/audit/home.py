@@ -26,7 +26,7 @@ def _conclusion(row: Row, measures: Sequence[Row], words: Words, request: Reques
     if row["reason"]:
         yield f"This home's heat loss could not be found, as {REASONS[row['reason']]}."
     else:
-        yield f"This home loses {ranged(row, n.HEAT_LOSS, words.heat_loss)} of heat for each degree that it is colder outside."
+        yield f"This home's heat loss, for each degree of cold, is {ranged(row, n.HEAT_LOSS, words.heat_loss)}."
     if best := next((each for each in measures if each["measure"] == row["best_measure"]), None):
         years = best["payback_years"]
         payback = f"pays for itself in about {rounded(years)} years" if years else "would not lower the bills"
@@ -37,10 +37,10 @@ def _conclusion(row: Row, measures: Sequence[Row], words: Words, request: Reques
     elif not measures and row["heating_kwh"] is not None:
         yield "No measure is suggested: either too little is known of the home, or it is up to standard already."
     if (row["setback_saving"] or 0) >= 0.01:
-        assumed = request.assumptions
+        assumed, further = request.assumptions, "a further " * ((row["setback_k"] or 0) > 1)
         yield (
             f"Turning the heating down by {words.difference(assumed.setback_k)} for {assumed.setback_hours:g} hours a "
-            f"night would save {'a further ' * ((row['setback_k'] or 0) > 1)}{ranged(row, 'setback_saving', percent)} of it."
+            f"night would save {further}{ranged(row, 'setback_saving', percent)} of it."
         )
     if (row["oversizing_lower"] or 0) > _OVERSIZED:
         yield "The heater is much larger than the home needs. Size its replacement by the heat needed in a cold spell."
@@ -61,12 +61,22 @@ def _facts(row: Row, words: Words, request: Request) -> Iterator[tuple[str, str]
         return f"{rounded(kw)} kW"
 
     lines = (
-        ("design_load_kw", "Heat needed in a cold spell", words.heat, f" at {display.temperature(design or 0)} outside. A heat pump must supply this"),
+        (
+            "design_load_kw",
+            "Heat needed in a cold spell",
+            words.heat,
+            f" at {display.temperature(design or 0)} outside. A heat pump must supply this",
+        ),
         ("heater_input_kw", "Burner" if burns else "Heater's electric power", words.heat if burns else kilowatts, ""),
         ("oversizing", "Heater's size", lambda ratio: f"{ratio:.1f} times", " what a cold spell needs"),
         ("ac_power_kw", "Air conditioner's power", kilowatts, ""),
         ("balance_point_c", "Heating starts below", display.temperature, " outside"),
-        ("time_constant_h", "Time constant", lambda hours: f"{rounded(hours)} hours", ". The longer, the slower it cools"),
+        (
+            "time_constant_h",
+            "Time constant",
+            lambda hours: f"{rounded(hours)} hours",
+            ". The longer, the slower it cools",
+        ),
         ("heating_kwh", "Heating", words.energy if burns else words.electricity, " a year"),
         ("hot_water_kwh", "Hot water and other gas", words.energy, " a year"),
         ("cooling_kwh", "Cooling", words.electricity, " a year"),

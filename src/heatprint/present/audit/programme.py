@@ -29,14 +29,17 @@ def totals(result: AuditResult) -> dict[str, float]:
 def conclusion(result: AuditResult, words: Words) -> Iterator[str]:
     table, total, request = result.table, totals(result), result.request
     if total["homes"]:
-        saving = f"{ranged(total, 'money_saved', words.money)} and {rounded(total['carbon_saved_kg'] / 1000)} t of CO₂e a year"
+        tonnes = rounded(total["carbon_saved_kg"] / 1000)
+        saving = f"{ranged(total, 'money_saved', words.money)} and {tonnes} t of CO₂e a year"
         work = f"{words.exact_money(total['cost'])} of work on {total['homes']:,} of {counted(table.height, 'home')}"
         if request.budget:
             yield f"The best use of {words.exact_money(request.budget)} is {work}, which saves {saving}."
         else:
             yield f"{work} pays back within {request.assumptions.worthwhile_years:g} years, and saves {saving}."
     elif result.measures.height:
-        within = "fits the budget" if request.budget else f"pays back within {request.assumptions.worthwhile_years:g} years"
+        within = (
+            "fits the budget" if request.budget else f"pays back within {request.assumptions.worthwhile_years:g} years"
+        )
         yield f"No measure that saves anything {within}."
     if (first := table.row(0, named=True))["rank"]:
         yield f'Start with "{first[HOUSE]}", and {ACTIONS[first["best_measure"]]}.'
@@ -67,7 +70,9 @@ def worst_first(result: AuditResult, words: Words, most: int, pages: str | None 
     header = ("Home", "Rank", "Heat loss", "Best measure", "Cost", "Saves a year", "Years", "Package")
     rest = result.table.height - len(rows)
     blocks: list[Block] = [Table(header, rows, sortable=True)]
-    return Section("Worst first", blocks + [f"{counted(rest, 'more home')} in the table that --out writes."] * (rest > 0))
+    return Section(
+        "Worst first", blocks + [f"{counted(rest, 'more home')} in the table that --out writes."] * (rest > 0)
+    )
 
 
 def plan(result: AuditResult, words: Words) -> Section:
@@ -84,9 +89,14 @@ def plan(result: AuditResult, words: Words) -> Section:
             ("Carbon a year", ranged(total, "carbon_saved_kg", words.carbon)),
         ]
         if request.priority:
-            favoured = result.table.filter(pl.col("priority_weight") != 1)["cost"].sum() / total["cost"]
+            favoured = float(result.table.filter(pl.col("priority_weight") != 1)["cost"].sum()) / total["cost"]
             weight = f"{request.priority_weight:g} times"
-            facts.append(("Priority", f'Savings of "{request.priority}" homes count {weight}. They get {percent(favoured)} of the money'))
+            facts.append(
+                (
+                    "Priority",
+                    f'Savings of "{request.priority}" homes count {weight}. They get {percent(favoured)} of the money',
+                )
+            )
         blocks.append(Facts(facts))
     kinds = measures.group_by("measure").agg(
         pl.len(), pl.sum("in_package"), pl.col("cost", "money_saved", "carbon_saved_kg").median()
@@ -102,8 +112,12 @@ def plan(result: AuditResult, words: Words) -> Section:
         )
         for row in kinds.sort(pl.col("measure").cast(pl.Enum(MEASURES))).iter_rows(named=True)
     ]
-    blocks.append(Table(("Measure", "Homes it suits", "Chosen", "Median cost", "Median saving a year", "Median carbon"), rows))
-    points = measures.gather_every(measures.height // _MOST_POINTS + 1).select("measure", "cost", "money_saved", "in_package")
+    blocks.append(
+        Table(("Measure", "Homes it suits", "Chosen", "Median cost", "Median saving a year", "Median carbon"), rows)
+    )
+    points = measures.gather_every(measures.height // _MOST_POINTS + 1).select(
+        "measure", "cost", "money_saved", "in_package"
+    )
     dots = charts.layer(
         "point",
         {"filled": True, "size": 34},
@@ -112,7 +126,9 @@ def plan(result: AuditResult, words: Words) -> Section:
         color=charts.keyed(_COLOURS, field="measure"),
         opacity={"condition": {"test": "datum.in_package", "value": 0.95}, "value": 0.25},
     )
-    caption = "Each dot is one measure in one home. Those high and to the left are the best value. Solid ones are chosen."
+    caption = (
+        "Each dot is one measure in one home. Those high and to the left are the best value. Solid ones are chosen."
+    )
     return Section("The programme", [*blocks, Chart(charts.chart(points, [dots], 330), caption)])
 
 
@@ -132,9 +148,10 @@ def assumptions(result: AuditResult, words: Words) -> Section:
         ("Air conditioner", f"SEER {a.new_ac_seer:g}, for {money(a.ac_cost)}"),
         (
             "Heat pump",
-            "COP {:g} to {:g}".format(*a.new_heat_pump_cop) + f", for {money(a.heat_pump_cost)} and {money(a.heat_pump_cost_per_kw)} a kW",
+            "COP {:g} to {:g}".format(*a.new_heat_pump_cop)
+            + f", for {money(a.heat_pump_cost)} and {money(a.heat_pump_cost_per_kw)} a kW",
         ),
         ("Ranked by", f"{capital(a.rank_by)} saved a year for the cost"),
     ]
-    note = "The defaults are round figures. --save-assumptions writes them all to a file, to edit and give as --assumptions."
+    note = "The defaults are round figures. --save-assumptions writes them to a file for --assumptions."
     return Section("Assumptions", [Facts(facts), note])

@@ -1,5 +1,7 @@
 """How far the estimates can be trusted."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from heatprint.homes import names as n
@@ -22,7 +24,7 @@ def _r2(value: float) -> str:
 
 
 def scores(result: AuditResult, words: Words) -> Section:
-    rows = [
+    rows: list[Sequence[str | Cell]] = [
         (
             capital(n.TARGETS[row["target"]]),
             plain(row["homes"], "{:,}".format),
@@ -33,7 +35,9 @@ def scores(result: AuditResult, words: Words) -> Section:
         for row in result.skill.iter_rows(named=True)
     ]
     header = ("Estimate", "Audits", "R²", "Without thermostat", "Guessing the mean", "RMSE", "Verdict")
-    return Section("How good the estimates are, on homes that the model had not seen", [Table(header, rows)] if rows else [])
+    return Section(
+        "How good the estimates are, on homes that the model had not seen", [Table(header, rows)] if rows else []
+    )
 
 
 def details(result: AuditResult, words: Words) -> list[Section]:
@@ -48,7 +52,9 @@ def details(result: AuditResult, words: Words) -> list[Section]:
             charts.layer("line", {"color": charts.GREY, "strokeWidth": 1}, x=x, y=y | {"field": "audited"}),
             charts.layer("point", {"filled": True, "color": charts.BLUE, "opacity": 0.55}, x=x, y=y),
         ]
-        inputs = result.importance.filter(target=target).select("input", rise=pl.col("rmse_rise") / max(row["rmse"], 1e-12))
+        inputs = result.importance.filter(target=target).select(
+            "input", rise=pl.col("rmse_rise") / max(row["rmse"], 1e-12)
+        )
         bars = charts.layer(
             "bar",
             {"color": charts.BLUE},

@@ -30,7 +30,11 @@ def capital(text: str) -> str:
 def rounded(value: float, digits: int = 2) -> str:
     """To so many significant digits, as an estimate deserves."""
     value = float(f"{value:.{digits}g}")
-    return f"{value:z,.0f}".replace("-", "−") if abs(value) >= 10 ** (digits - 1) else f"{value:z.{digits}g}".replace("-", "−")
+    return (
+        f"{value:z,.0f}".replace("-", "−")
+        if abs(value) >= 10 ** (digits - 1)
+        else f"{value:z.{digits}g}".replace("-", "−")
+    )
 
 
 @dataclass(frozen=True)

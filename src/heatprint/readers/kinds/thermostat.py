@@ -7,7 +7,21 @@ from dataclasses import replace
 import polars as pl
 import polars.selectors as cs
 
-from heatprint.core.columns import AUXILIARY, COOL_SETPOINT, COOLING, COOLING_STAGE_2, HEAT_INPUT, HEAT_SETPOINT, HEATING, HEATING_STAGE_2, HOUSE, INDOOR, INTERVAL, OUTDOOR, TIMESTAMP
+from heatprint.core.columns import (
+    AUXILIARY,
+    COOL_SETPOINT,
+    COOLING,
+    COOLING_STAGE_2,
+    HEAT_INPUT,
+    HEAT_SETPOINT,
+    HEATING,
+    HEATING_STAGE_2,
+    HOUSE,
+    INDOOR,
+    INTERVAL,
+    OUTDOOR,
+    TIMESTAMP,
+)
 from heatprint.core.findings import counted
 from heatprint.readers.dataset import Dataset
 from heatprint.readers.joining import join

@@ -24,7 +24,9 @@ def open_sheets(source: Any, options: ReadOptions, wanted: Wanted) -> Iterator[S
     items = source if isinstance(source, list | tuple) else [source]
     if not items:
         raise InputError("No file was given.")
-    paths = [path for item in items if isinstance(item, str | os.PathLike) for path in data_files(Path(item).expanduser())]
+    paths = [
+        path for item in items if isinstance(item, str | os.PathLike) for path in data_files(Path(item).expanduser())
+    ]
     names = Counter(path.name for path in paths)
 
     def recognise(sheet: Sheet) -> Sheet:
