@@ -146,7 +146,11 @@ def _houses(
     dataset = read_table(source, options)
     titles = dataset.table.columns
     given = options.columns.get("house_id") or options.columns.get("site_id")
-    ids = [given] if given in titles else [t for role in ("site_id", "id") for t in titles if role_of(t) == role]
+    ids = (
+        [given]
+        if given in titles
+        else [t for role in ("site_id", "id", "meter_id") for t in titles if role_of(t) == role]
+    )
     if ids:
         dataset = read_table(source, replace(options, text=(ids[0],)))
         table = dataset.table.select(pl.col(ids[0]).alias(c.HOUSE), pl.exclude(ids[0], c.HOUSE))

@@ -21,7 +21,7 @@ MOST_DAYS = 3 * 366  # Only a home's last three years are used: it may have chan
 
 def hours_of(times: pl.Series) -> Floats:
     """Since 1970."""
-    return np.asarray(times.dt.epoch("ms").to_numpy() / 3.6e6)
+    return np.asarray(times.to_numpy().astype("datetime64[ms]", copy=False).view(np.int64) / 3.6e6)
 
 
 @dataclass(frozen=True)

@@ -69,18 +69,17 @@ def bounded(predicted: Floats, reach: float, audited: Floats, unlike: Flags) -> 
     return np.array([middle, lower.clip(max(low - margin, 0.8 * low)), upper.clip(max=high + margin)])
 
 
-def unlike_training(training: Floats, applied: Floats) -> Flags:
-    """Whether a row lies far outside the training rows: by half their range in one input, or on the whole."""
-    varied = np.isfinite(training).sum(axis=0) > 1
-    training, applied = training[:, varied], applied[:, varied]
-    low, high = np.nanmin(training, axis=0), np.nanmax(training, axis=0)
-    width = np.where(high > low, high - low, np.inf)
-    beyond = np.nan_to_num(np.maximum(low - applied, applied - high) / width).clip(0)
-    # The range of a few rows is soon passed by chance.
-    return np.asarray(
-        (beyond.max(axis=1, initial=0) > 0.5 + 25 / len(training))
-        | ((beyond > 0.1).sum(axis=1) > 0.3 * max(varied.sum(), 10))
-    )
+def unlike_training(training: Floats, applied: Floats, exact: Flags | bool = True) -> Flags:
+    """Whether a row lies outside the training rows' range: by half of it in one `exact` input, or in many inputs.
+
+    An input that is not exact comes from a fit, and one wild value of it says little about the home.
+    """
+    known = np.where(np.isfinite(training).any(axis=0), training, 0)
+    low, high = np.nanmin(known, axis=0), np.nanmax(known, axis=0)
+    beyond = np.nan_to_num(np.maximum(low - applied, applied - high) / np.where(high > low, high - low, np.inf))
+    chance = 10 / len(training)  # The range of a few rows is soon passed.
+    many = (beyond > 0.1).sum(axis=1) > (0.1 + chance) * max(training.shape[1], 30)
+    return np.asarray(many | ((beyond > 0.5 + 2 * chance) & exact).any(axis=1))
 
 
 def guesses(audited: Floats, folds: Sequence[Fold]) -> Floats:

@@ -18,7 +18,7 @@ from heatprint.homes.timeline import Log, Timeline, timeline
 from heatprint.models.homes import dynamics, spectrum
 from heatprint.models.homes.duty import SEASON_DAYS, Signature, setback_saving
 from heatprint.models.homes.fuel import by_degree_days, lowest, yearly_total
-from heatprint.models.homes.hours import cycles
+from heatprint.models.homes.hours import cycles, fixed, percentile
 from heatprint.models.homes.lumped import fit_lumped
 from heatprint.models.homes.record import Facts
 
@@ -85,6 +85,7 @@ def _facts(line: Timeline, house: str, context: Context) -> Facts:
     span = np.flatnonzero(logged)
     facts |= {"log_days": logged.sum() / 24, "log_span_days": (np.ptp(span) + 1) / 24 if len(span) else 0}
     facts["log_weather_days"] = np.isfinite(record.hours.difference).sum() / 24
+    facts |= {"log_step": log.step, "log_resolution": _resolution(log)}
     if (heat := line.hourly(c.HEAT_INPUT)) is not None:
         hours = record.hours
         if found := fit_lumped(hours.indoor, hours.outdoor, heat, hours.sun):
@@ -112,12 +113,18 @@ def _facts(line: Timeline, house: str, context: Context) -> Facts:
     return facts
 
 
+def _resolution(log: Log) -> float:
+    """The smallest usual change of the indoor temperature. [K]"""
+    changes = np.abs(np.diff(log.values.get(c.INDOOR, np.empty(0))[:5000]))
+    return percentile(changes[changes > 1e-4], 0.05) if (changes > 1e-4).any() else np.nan
+
+
 def _climate(line: Timeline) -> Facts:
     record = line.record
     facts: Facts = {"weather_days": np.isfinite(record.days.outdoor).sum()}
     if record.year is not None:
         outdoor = record.hours.outdoor
-        facts["design_outdoor"] = float(np.quantile(outdoor[np.isfinite(outdoor)], 0.01))
+        facts["design_outdoor"] = percentile(outdoor[np.isfinite(outdoor)], 0.01)
         facts["mean_outdoor"] = record.yearly(record.days.outdoor) / 365
         facts["hot_degree_hours"] = record.yearly(np.maximum(outdoor - 24, 0).reshape(-1, 24).sum(axis=1))
     return facts
@@ -150,11 +157,12 @@ def _night_free_heat(line: Timeline, heating: Signature | None) -> float:
 def _cycles(log: Log, column: str) -> Facts:
     if column not in log.values or log.step > 0.26:
         return {}
-    run, indoor = log.values[column], log.values.get(c.INDOOR, np.full(len(log.times), np.nan))
-    starts, jump, running = cycles(log.times, log.lengths, run, indoor, max(log.step, 1 / 12))
+    run, window = log.values[column], max(log.step, 1 / 12)
+    indoor = log.values[c.INDOOR] if c.INDOOR in log.values else np.full(len(run), np.nan)
+    starts, hours, jump, running = cycles(fixed(log.times), fixed(log.lengths), fixed(run), fixed(indoor), window)
     facts: Facts = {}
     if starts >= 20 and log.step < 0.1:  # Coarser rows run several cycles together.
-        facts["cycle_minutes"] = 60 * float(np.nansum(run[log.lengths > 0])) / starts
+        facts["cycle_minutes"] = 60 * hours / starts
     if running >= 2:
         facts["rate"] = abs(jump) / running
     return facts

@@ -89,6 +89,17 @@ PHYSICAL: Mapping[str, Mapping[str, pl.Expr]] = {
     "cooling setpoints": _plain(["cooling_setpoint", "cooling_setback"]),
 }
 SPECTRAL = {f"{season} spectrum": _bands(season) for season in SPECTRA}
+LOG_KIND = "kind of log"
+"""No input, but what tells whether a log can be compared with those that were trained on."""
+FINE_LOG = (
+    "heating cycles",
+    "cooling cycles",
+    "warming rate over cooling rate",
+    "night-time decay",
+    *SPECTRAL,
+    *(group for group in PHYSICAL if group.endswith("lags")),
+)
+"""What depends on how finely a thermostat logs time and temperature."""
 LEADING: Mapping[str, Collection[str]] = {
     n.ATTIC: ("all hours against sun, wind and lags",),
     n.WALL: ("gas per run-hour", "daily heating against weather", "wall_area_m2"),
@@ -106,9 +117,10 @@ def audited_group(target: str) -> str:
     return _AUDITED + n.TARGETS[target]
 
 
-def describes_house(group: str) -> bool:
-    """Whether a group is a plain column of the houses table."""
-    return not (group in WITHOUT_THERMOSTAT or group in PHYSICAL or group in SPECTRAL or group.startswith(_AUDITED))
+def is_minor(group: str) -> bool:
+    """Whether a group is a column of the houses table that the physics does not rest on."""
+    known = (*WITHOUT_THERMOSTAT, *PHYSICAL, *SPECTRAL, *n.GEOMETRY)
+    return group not in known and not group.startswith(_AUDITED)
 
 
 def with_columns_for(table: pl.DataFrame, expressions: Iterable[pl.Expr]) -> pl.DataFrame:
@@ -147,5 +159,6 @@ def input_table(homes: pl.DataFrame, houses: pl.DataFrame, known: Collection[str
         return [column.set(~column.is_finite().fill_null(True), None) for column in found]
 
     audits = {audited_group(target): _logs(target) for target in n.TARGETS}
-    measured = numbers(homes, {**WITHOUT_THERMOSTAT, **PHYSICAL, **SPECTRAL, **audits})
+    kind = {LOG_KIND: _plain(["log_days", "log_step", "log_resolution"])}
+    measured = numbers(homes, {**WITHOUT_THERMOSTAT, **PHYSICAL, **SPECTRAL, **audits, **kind})
     return pl.DataFrame([*numbers(houses, descriptions(houses, known)), *measured])

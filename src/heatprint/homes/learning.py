@@ -11,8 +11,18 @@ import numpy as np
 import polars as pl
 
 from heatprint.homes.estimates import Estimates, Skill, bounded, guesses, unlike_training
-from heatprint.homes.inputs import LEADING, PHYSICAL, SPECTRAL, audited_group, describes_house, group_of
-from heatprint.homes.names import LEAST_AUDITS, TARGETS
+from heatprint.homes.inputs import (
+    FINE_LOG,
+    LEADING,
+    LOG_KIND,
+    PHYSICAL,
+    SEPARATOR,
+    SPECTRAL,
+    audited_group,
+    group_of,
+    is_minor,
+)
+from heatprint.homes.names import ATTIC, LEAST_AUDITS, TARGETS, WALL
 from heatprint.models.compiled import Flags, Floats, Integers
 from heatprint.models.selection.conformal import conformal_reach
 from heatprint.models.selection.folds import Fold, folds_of
@@ -21,7 +31,8 @@ from heatprint.models.selection.running import single_threaded
 from heatprint.models.selection.validation import importance
 
 _FOLDS = 8
-_PRESENT = 0.5  # The share of a group's inputs that a home needs to have it. The rest take the median.
+_CLEARLY = 0.97  # Another set of inputs must have at most this share of the squared error of the first.
+_FROM_LOG = (*PHYSICAL, *SPECTRAL)
 
 
 @dataclass(frozen=True)
@@ -44,52 +55,61 @@ def learn(target: str, training: pl.DataFrame, applied: pl.DataFrame, wanted: Fl
     training = training.drop_nulls(target)
     if training.height < LEAST_AUDITS:
         return Estimates.none(applied.height)
-    y, own = training[target].to_numpy(), audited_group(target)
-    names = [name for name in training.columns if name in applied.columns and group_of(name) != own]
+    y, unused = training[target].to_numpy(), (audited_group(target), LOG_KIND)
+    names = [name for name in training.columns if name in applied.columns and group_of(name) not in unused]
     names = [name for name in names if training[name].count() >= LEAST_AUDITS // 2]
     groups = np.array([group_of(name) for name in names], str)
     x, new = (
         np.column_stack([np.empty((table.height, 0)), *(table[name].to_numpy() for name in names)])
         for table in (training, applied)
     )
-    every = list(dict.fromkeys(groups))
-    had, has = (_groups_present(rows, groups, every) for rows in (x, new))
-    for index, group in enumerate(every):
-        if describes_house(group):  # Used for all homes or for none, so that patchy columns do not multiply models.
-            has[:, index] = had[:, index].mean() >= 0.5 and (not wanted.any() or has[wanted, index].mean() >= 0.5)
-            had[:, index] = True
-        elif not wanted.any():
-            has[:, index] = had[:, index].mean() >= 0.5 and group not in map(audited_group, TARGETS)
-
-    result, skill = Estimates.none(applied.height), None
+    had, has = np.isfinite(x), np.isfinite(new) & _comparable(training, applied, groups)
+    usual = had.mean(axis=0) >= 0.5
+    if not wanted.any():
+        has[:] = usual & ~_among(groups, [audited_group(name) for name in TARGETS])
+    # Minor columns are used for all homes or none, with the median in their gaps, lest they multiply the models.
+    minor = np.array([is_minor(group) for group in groups], bool)
     rows = np.flatnonzero(wanted) if wanted.any() else np.arange(1)
-    patterns, which = np.unique(np.array([_trainable(had, p) for p in has[rows]]), axis=0, return_inverse=True)
+    has[:, minor], had[:, minor] = (usual & (has[rows].mean(axis=0) >= 0.5))[minor], True
+
+    # A log far outside those trained on would be extrapolated from, so its home is estimated without it.
+    unlike = wanted & unlike_training(x, np.where(has, new, np.nan), ~_among(groups, _FROM_LOG))
+    has[unlike] &= ~_among(groups, _FROM_LOG)
+    estimates, skill = np.full((3, applied.height), np.nan), None
+    distinct, which = np.unique(has[rows], axis=0, return_inverse=True)
+    patterns, same = np.unique([_trainable(had, pattern) for pattern in distinct], axis=0, return_inverse=True)
     with single_threaded():
-        for index in np.argsort(-np.bincount(which), kind="stable"):
-            homes, pattern = rows[which == index], patterns[index]
-            taught, used = had[:, pattern].all(axis=1), np.isin(groups, np.array(every, str)[pattern])
+        for index in np.argsort(-np.bincount(same[which]), kind="stable"):
+            homes, used = rows[same[which] == index], patterns[index]
+            taught = had[:, used].all(axis=1)
             seen, fresh = _tamed(x[taught][:, used], new[homes][:, used])
             folds = folds_of(len(seen), _FOLDS)
-            models = _candidates(target, seen, y[taught], groups[used], folds)
-            best, held_out = _chosen(models, y[taught], folds)
+            best, held_out = _chosen(_candidates(target, seen, y[taught], groups[used], folds), y[taught], folds)
             skill = skill or _skill(best, held_out, seen, y[taught], groups[used], folds)
-            if wanted.any():
-                odd = unlike_training(x[taught][:, used], new[homes][:, used])
-                predicted = _ridge(_take(seen, best.columns), y[taught]).predict(_take(fresh, best.columns))
-                reach = conformal_reach(y[taught] - held_out, confidence)
-                result.bounded[:, homes], result.unlike[homes] = bounded(predicted, reach, y, odd), odd
-    return Estimates(result.bounded, result.unlike, skill)
+            predicted = _ridge(_take(seen, best.columns), y[taught]).predict(_take(fresh, best.columns))
+            reach = conformal_reach(y[taught] - held_out, confidence)
+            estimates[:, homes] = bounded(predicted, reach, y, unlike[homes])
+    return Estimates(np.where(wanted, estimates, np.nan), unlike, skill)
 
 
-def _groups_present(rows: Floats, groups: np.ndarray, every: Sequence[str]) -> Flags:
-    shares = [np.isfinite(rows[:, groups == group]).mean(axis=1) for group in every]
-    return np.asarray(np.array(shares).reshape(len(every), len(rows)).T >= _PRESENT)
+def _comparable(training: pl.DataFrame, applied: pl.DataFrame, groups: np.ndarray) -> Flags:
+    """By home and input, whether its log is long and fine enough for the input to mean what it did in training."""
+
+    def kind(name: str) -> tuple[Floats, float, float]:
+        column = f"{LOG_KIND}{SEPARATOR}log_{name}"
+        low, high = (training[column].quantile(share) or np.nan for share in (0.1, 0.9))
+        return applied[column].to_numpy(), low, high
+
+    (days, fewest, _), (step, finest, coarsest), (resolution, _, roughest) = map(kind, ("days", "step", "resolution"))
+    short = days < 0.6 * fewest
+    other = (step > 2 * coarsest) | (step < finest / 2) | (resolution > max(2 * roughest, 0.15))
+    return np.asarray(~(np.outer(short, _among(groups, _FROM_LOG)) | np.outer(other, _among(groups, FINE_LOG))))
 
 
 def _trainable(had: Flags, pattern: Flags) -> Flags:
-    """A home's groups, less the rarest, until three in four of the audited homes have them all."""
+    """A home's inputs, less the rarest, until three in five of the audited homes have them all."""
     pattern = pattern.copy()
-    while pattern.any() and had[:, pattern].all(axis=1).sum() < max(LEAST_AUDITS, 0.75 * len(had)):
+    while pattern.any() and had[:, pattern].all(axis=1).sum() < max(LEAST_AUDITS, 0.6 * len(had)):
         pattern[np.argmin(np.where(pattern, had.sum(axis=0), np.inf))] = False
     return pattern
 
@@ -120,10 +140,13 @@ def _among(groups: np.ndarray, names: Collection[str]) -> Flags:
 
 
 def _candidates(target: str, x: Floats, y: Floats, groups: np.ndarray, folds: Sequence[Fold]) -> list[_Model]:
+    bearing = np.ones(len(groups), bool)
+    if target in (ATTIC, WALL) and "gas per run-hour" in groups:
+        bearing = np.array([not group.startswith("electricity") for group in groups], bool)
     sets = {
-        "ridge regression on physical inputs": ~_among(groups, SPECTRAL),
+        "ridge regression on physical inputs": bearing & ~_among(groups, SPECTRAL),
         "ridge regression on the leading physical inputs": _among(groups, LEADING[target]),
-        "ridge regression on physical and spectral inputs": np.ones(len(groups), bool),
+        "ridge regression on physical and spectral inputs": bearing,
     }
     distinct = {chosen.tobytes(): title for title, chosen in reversed(sets.items())}
     return [_validated(title, sets[title], x, y, folds) for title in sets if title in distinct.values()]
@@ -132,13 +155,14 @@ def _candidates(target: str, x: Floats, y: Floats, groups: np.ndarray, folds: Se
 def _chosen(models: Sequence[_Model], y: Floats, folds: Sequence[Fold]) -> tuple[_Model, Floats]:
     """The best model, and each fold's predictions by the one that was best on the other folds."""
     squares, held_out = np.array([(model.held_out - y) ** 2 for model in models]), np.empty(len(y))
+    squares[0] *= _CLEARLY
     for train, test in folds:
         held_out[test] = models[int(squares[:, train].sum(axis=1).argmin())].held_out[test]
     return models[int(squares.sum(axis=1).argmin())], held_out
 
 
 def _skill(best: _Model, held_out: Floats, x: Floats, y: Floats, groups: np.ndarray, folds: Sequence[Fold]) -> Skill:
-    control = _validated("", ~_among(groups, [*PHYSICAL, *SPECTRAL]), x, y, folds).held_out
+    control = _validated("", ~_among(groups, _FROM_LOG), x, y, folds).held_out
     used = groups[best.columns]
     members = {str(group): np.flatnonzero(used == group).tolist() for group in dict.fromkeys(used)}
     predictors = [model.predict for model in best.by_fold]

@@ -5,12 +5,11 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-import polars.selectors as cs
 
 from heatprint.core import columns as c
 from heatprint.homes.context import ELECTRICITY, GAS, MOST_DAYS, Context, hours_of
 from heatprint.models.compiled import Floats
-from heatprint.models.homes.hours import hourly, without_gaps
+from heatprint.models.homes.hours import hourly, percentile, without_gaps
 from heatprint.models.homes.record import Record, Series
 
 _LEAST_WEATHER = 0.8  # Of the hours with an outdoor temperature, for sun or wind to be used.
@@ -28,11 +27,10 @@ class Log:
 
     @classmethod
     def of(cls, table: pl.DataFrame) -> Self:
-        # Copies, as a kernel would be compiled again for arrays that cannot be written to.
-        values = {each.name: each.to_numpy(writable=True) for each in table.select(cs.float()) if each.count()}
-        lengths = values.pop(c.INTERVAL, np.zeros(table.height))
+        values = {each.name: each.to_numpy() for each in table if each.dtype.is_float() and each.count()}
+        lengths = values.pop(c.INTERVAL) if c.INTERVAL in values else np.zeros(table.height)
         sample = lengths[:: max(len(lengths) // 1000, 1)]
-        step = float(np.quantile(sample[sample > 0], 0.25)) if (sample > 0).any() else 24.0
+        step = percentile(sample[sample > 0], 0.25) if (sample > 0).any() else 24.0
         offsets = table.get_column(c.UTC_OFFSET, default=None)
         ahead = None if offsets is None or offsets.has_nulls() else offsets.to_numpy() / 60
         return cls(hours_of(table[c.TIMESTAMP]), lengths, values, ahead, step)

@@ -68,7 +68,7 @@ def street(count: int, seed: int = 3, mean_outdoor: float = 10.0) -> Street:
     sun = np.maximum(np.cos(2 * np.pi * (clock - 12) / 24) - 0.3 * winter, 0) * clear * (0.65 - 0.1 * winter)
     swing = (2 + 3 * clear) * np.cos(2 * np.pi * (clock - 15) / 24)
     outdoor = np.round(mean_outdoor - 14 * winter + swing + wander(rng, _HOURS, 0.985, 4.0), 1)
-    wind: Floats = np.round(np.abs(4 + wander(rng, _HOURS, 0.95, 2.0)), 1)
+    wind = np.abs(4 + wander(rng, _HOURS, 0.95, 2.0)).round(1)
     hours = pl.datetime_range(START, START + dt.timedelta(hours=_HOURS), "1h", closed="left", eager=True)
     steps = pl.datetime_range(START, START + dt.timedelta(hours=_HOURS), "5m", closed="left", eager=True)
     weather = {"outdoor_temperature_c": outdoor, "solar_w_m2": np.round(1000 * sun), "wind_speed_m_s": wind}

@@ -90,10 +90,8 @@ def by_degree_days(record: Record, spans: Spans, sign: int) -> Facts:
     if kept.sum() < 6 or spans.days[kept].sum() < 150:
         return {}
     points = np.arange(8.0, 25.0)
-    degrees = np.nan_to_num(np.maximum(sign * (points[:, None] - record.days.outdoor), 0))
-    sums = np.pad(np.cumsum(degrees, axis=1), ((0, 0), (1, 0)))
-    first, stop = (np.clip(day[kept] - record.first_day, 0, degrees.shape[1]) for day in (spans.start, spans.end))
-    x = (sums[:, stop] - sums[:, first]) / (record.over(spans, record.days.outdoor)[1] * spans.days)[kept]
+    degrees = np.maximum(sign * (points[:, None] - record.days.outdoor), 0)
+    x = np.array([record.over(spans, each)[0] for each in degrees])[:, kept]
     y = spans.power[kept]
     centred = x - x.mean(axis=1, keepdims=True)
     variance = np.maximum((centred**2).sum(axis=1), 1e-9)

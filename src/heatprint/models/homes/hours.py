@@ -8,30 +8,54 @@ _LEAST_KNOWN = 0.75  # Of an hour, for it to have a mean.
 _LEAST_HOURS = 22  # Of a day, for it to have a mean. The day that daylight saving starts has 23.
 
 
+def fixed(values: Floats) -> Floats:
+    """A view that cannot be written to, as a table's columns are. Kernels are compiled for only this kind."""
+    view = np.ascontiguousarray(values, np.float64).view()
+    view.flags.writeable = False
+    return view
+
+
 @kernel
 def _spread(times: Floats, lengths: Floats, values: Floats, is_amount: bool, sums: Floats, known: Floats) -> None:
+    current, low, high, total, covered = 0, 0.0, 0.0, 0.0, 0.0  # The hour that most rows lie wholly inside.
     for row in range(len(times)):
-        length, value = lengths[row], values[row]
+        time, length, value = times[row], lengths[row], values[row]
         if not (length > 0 and value == value):
             continue
-        if is_amount:
-            value /= length
-        time, end = max(times[row], 0.0), min(times[row] + length, len(sums))
+        if time >= low and time + length <= high:
+            total += value if is_amount else value * length
+            covered += length
+            continue
+        sums[current] += total
+        known[current] += covered
+        total, covered = 0.0, 0.0
+        rate = value / length if is_amount else value
+        time, end = max(time, 0.0), min(time + length, len(sums))
         hour = int(time + 1e-9)
         while time < end - 1e-9:
             inside = min(end, hour + 1.0) - time
-            sums[hour] += value * inside
+            sums[hour] += rate * inside
             known[hour] += inside
+            current, low, high = hour, hour - 1e-9, hour + 1 + 1e-9
             hour += 1
             time = float(hour)
+    sums[current] += total
+    known[current] += covered
 
 
 def hourly(times: Floats, lengths: Floats, values: Floats, hours: int, *, is_amount: bool = False) -> Floats:
     """Each hour's mean of values that hold for `lengths` from `times`. Amounts, like run time, give their rate."""
     sums, known = np.zeros(hours), np.zeros(hours)
-    _spread(times, lengths, values, is_amount, sums, known)
+    if hours:
+        _spread(fixed(times), fixed(lengths), fixed(values), is_amount, sums, known)
     known[known < _LEAST_KNOWN] = np.nan
     return sums / known
+
+
+def percentile(values: Floats, share: float) -> float:
+    """The value that so large a share lie below. `np.quantile`'s overhead is felt over many homes."""
+    place = round(share * (len(values) - 1))
+    return float(np.partition(values, place)[place])
 
 
 def daily(hours: Floats) -> Floats:
@@ -60,11 +84,11 @@ def without_gaps(times: Floats, lengths: Floats, outdoor: Floats) -> Floats:
     cold, known = outdoor[hour] < 5, sample > 0
     if not known.any():
         return np.zeros(len(times))
-    usual, long = np.quantile(sample[known], (0.5, 0.99))
+    usual, long = percentile(sample[known], 0.5), percentile(sample[known], 0.99)
     if long <= 1.1 * usual:
         return np.where(lengths <= 1.5 * usual, lengths, 0.0)
     limits = [
-        max(1.0, 4 * np.quantile(sample[rows], 0.99) if rows.sum() >= 200 else 4 * long)
+        max(1.0, 4 * percentile(sample[rows], 0.99) if rows.sum() >= 200 else 4 * long)
         for rows in (known & ~cold, known & cold)
     ]
     suspect = np.flatnonzero(lengths > min(limits))
@@ -85,25 +109,30 @@ def smoothed(values: Floats, hours: float) -> Floats:
 
 
 @kernel
-def cycles(times: Floats, lengths: Floats, run: Floats, indoor: Floats, window: float) -> tuple[int, float, float]:
+def cycles(
+    times: Floats, lengths: Floats, run: Floats, indoor: Floats, window: float
+) -> tuple[int, float, float, float]:
     """How often equipment starts, and how fast the room answers.
 
     Returns
     -------
-    starts
-        Rows with run time that follow an idle row directly.
+    starts, hours
+        Rows with run time that follow an idle row directly, and all the run time.
     jump, running
         Over the starts that follow a `window` of rest: the change of temperature in the next window less that in the
         one before [K], and the run time in that next window [h].
     """
-    starts, jump, running, rest = 0, 0.0, 0.0, 0.0
+    starts, hours, jump, running, rest = 0, 0.0, 0.0, 0.0, 0.0
     for row in range(len(times)):
         follows = row > 0 and lengths[row - 1] > 0 and abs(times[row - 1] + lengths[row - 1] - times[row]) < 0.01
         if not follows or run[row - 1] != 0:
             rest = 0.0
         else:
             rest += lengths[row - 1]
-        if not (run[row] > 0 and lengths[row] > 0 and rest > 0):
+        if not (run[row] > 0 and lengths[row] > 0):
+            continue
+        hours += run[row]
+        if rest == 0:
             continue
         starts += 1
         if rest < 2 * window - 1e-6:
@@ -121,4 +150,4 @@ def cycles(times: Floats, lengths: Floats, run: Floats, indoor: Floats, window: 
         if change == change and on == on:
             jump += change
             running += on
-    return starts, jump, running
+    return starts, hours, jump, running

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from heatprint.models.compiled import Floats, Integers
+from heatprint.models.compiled import Floats, Integers, kernel
 from heatprint.models.homes.hours import daily
 
 Facts = dict[str, float]
@@ -87,8 +87,17 @@ class Record:
 
     def over(self, spans: Spans, per_day: Floats) -> tuple[Floats, Floats]:
         """The mean of daily values over each span, and the share of its days that have one."""
-        known = np.isfinite(per_day)
-        first, stop = (np.clip(day - self.first_day, 0, len(per_day)) for day in (spans.start, spans.end))
-        sums, counts = (np.concatenate([[0], np.cumsum(each)]) for each in (np.where(known, per_day, 0), known))
-        count = counts[stop] - counts[first]
-        return (sums[stop] - sums[first]) / np.where(count > 0, count, np.nan), count / spans.days
+        means, shares = np.empty(len(spans.start)), np.empty(len(spans.start))
+        _span_means(per_day, spans.start - self.first_day, spans.end - self.first_day, means, shares)
+        return means, shares
+
+
+@kernel
+def _span_means(per_day: Floats, first: Integers, stop: Integers, means: Floats, shares: Floats) -> None:
+    for span in range(len(first)):
+        total, count = 0.0, 0.0
+        for day in range(max(first[span], 0), min(stop[span], len(per_day))):
+            if per_day[day] == per_day[day]:
+                total += per_day[day]
+                count += 1
+        means[span], shares[span] = total / count, count / (stop[span] - first[span])

@@ -44,9 +44,7 @@ class Audit(AuditResult, Shown):
             home = next(self._homes())
             notes = [finding for finding in self.findings if finding.code != self.table["reason"][0]]
             return replace(home, sections=[*home.sections, Section("Findings", [Findings(notes)] if notes else [])])
-        subtitle = (
-            f"From data alone, without visits. Brackets hold the truth {self.request.confidence:.0%} of the time."
-        )
+        subtitle = f"From data alone, without visits. Brackets are {self.request.confidence:.0%} intervals."
         conclusion = list(programme.conclusion(self, self._words))
         return Document(f"Audit of {counted(self.table.height, 'home')}", conclusion, sections, subtitle)
 

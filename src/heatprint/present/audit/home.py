@@ -13,7 +13,7 @@ _OVERSIZED = 2.0
 
 
 def home_document(row: Row, measures: Sequence[Row], words: Words, request: Request) -> Document:
-    subtitle = f"From data alone, without a visit. Brackets hold the truth {request.confidence:.0%} of the time."
+    subtitle = f"From data alone, without a visit. Brackets give the likely range ({request.confidence:.0%})."
     sections = [
         Section("What the data shows", [Facts(facts)] if (facts := list(_facts(row, words, request))) else []),
         Section("What each measure would save in a year", _measures(row, measures, words)),
@@ -34,8 +34,9 @@ def _conclusion(row: Row, measures: Sequence[Row], words: Words, request: Reques
             f"The best value is {ACTIONS[best['measure']]}: it costs about {words.money(best['cost'])}, saves "
             f"{ranged(best, 'money_saved', words.money)} a year and {payback}."
         )
-    elif not measures and row["heating_kwh"] is not None:
-        yield "No measure is suggested: either too little is known of the home, or it is up to standard already."
+    elif not measures and not row["reason"] and row["heating_kwh"] is not None:
+        known = any(row[name] is not None for name in n.TARGETS)
+        yield "No measure is suggested" + (", from what is known." if known else ", as its insulation is not known.")
     if (row["setback_saving"] or 0) >= 0.01:
         assumed, further = request.assumptions, "a further " * ((row["setback_k"] or 0) > 1)
         yield (

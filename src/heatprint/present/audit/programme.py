@@ -53,26 +53,32 @@ def conclusion(result: AuditResult, words: Words) -> Iterator[str]:
 
 def worst_first(result: AuditResult, words: Words, most: int, pages: str | None = None) -> Section:
     best = result.measures.select(HOUSE, "cost", "payback_years", *with_interval("money_saved"), best_measure="measure")
-    homes = result.table.head(most).select(HOUSE, "rank", "best_measure", "package", *with_interval(n.HEAT_LOSS))
+    homes = result.table.head(most).select(
+        HOUSE, "rank", "best_measure", "package", "priority_weight", *with_interval(n.HEAT_LOSS)
+    )
     rows = [
         (
             Cell(row[HOUSE], link=None if pages is None else f"./{quote(pages)}/{page_name(row[HOUSE])}"),
-            plain(row["rank"], str),
+            plain(row["rank"], ("{}" if row["priority_weight"] == 1 else "* {}").format),
             cell(row, n.HEAT_LOSS, words.heat_loss),
-            row["best_measure"] or MISSING,
+            _short(row["best_measure"]),
             plain(row["cost"], words.money),
             cell(row, "money_saved", words.money),
             plain(row["payback_years"], rounded),
-            row["package"] or MISSING,
+            _short(row["package"]),
         )
         for row in homes.join(best, on=[HOUSE, "best_measure"], how="left", maintain_order="left").iter_rows(named=True)
     ]
-    header = ("Home", "Rank", "Heat loss", "Best measure", "Cost", "Saves a year", "Years", "Package")
+    header = ("Home", "Rank", "Heat loss", "Best", "Cost", "Saves a year", "Years", "Package")
     rest = result.table.height - len(rows)
     blocks: list[Block] = [Table(header, rows, sortable=True)]
     return Section(
         "Worst first", blocks + [f"{counted(rest, 'more home')} in the table that --out writes."] * (rest > 0)
     )
+
+
+def _short(measures: str | None) -> str:
+    return (measures or MISSING).replace("wall insulation", "walls").replace(" insulation", "")
 
 
 def plan(result: AuditResult, words: Words) -> Section:
