@@ -72,7 +72,10 @@ def run(evidence: Evidence, houses: pl.DataFrame, request: Request, noticed: Seq
 
     fact = Columns(homes)
     given = np.isfinite(fact(n.HEAT_LOSS))
-    balance = fact("heating_balance") + np.outer([0, -z, z], fact("heating_balance_error"))
+    balances = {
+        name: fact(f"{use}_balance") + np.outer([0, -z, z], fact(f"{use}_balance_error"))
+        for name, use in (("balance_point_c", "heating"), ("cooling_point_c", "cooling"))
+    }
     cycles = {f"{use}_cycle_minutes": fact(f"{use}_cycle_minutes") for use in ("heating", "cooling")}
     table = pl.DataFrame(
         [
@@ -91,7 +94,7 @@ def run(evidence: Evidence, houses: pl.DataFrame, request: Request, noticed: Seq
             *ranks.drop(HOUSE),
             pl.Series("priority_weight", weights),
             _text(n.SYSTEM, system),
-            *_columns({"balance_point_c": balance} | {name: each.bounded(z) for name, each in found.others.items()}),
+            *_columns(balances | {name: each.bounded(z) for name, each in found.others.items()}),
             pl.Series("design_outdoor_c", assumed.design_indoor_c - found.design_difference),
             *(pl.Series(name, values) for name, values in cycles.items()),
             pl.Series("short_cycling", np.fmin(*cycles.values())).fill_nan(None) < assumed.short_cycle_minutes,

@@ -22,7 +22,7 @@ from heatprint.homes.inputs import (
     group_of,
     is_minor,
 )
-from heatprint.homes.names import ATTIC, LEAST_AUDITS, TARGETS, WALL
+from heatprint.homes.names import ATTIC, LEAST_AUDITS, SEER, TARGETS, WALL
 from heatprint.models.compiled import Flags, Floats, Integers
 from heatprint.models.selection.conformal import conformal_reach
 from heatprint.models.selection.folds import Fold, folds_of
@@ -148,6 +148,8 @@ def _candidates(target: str, x: Floats, y: Floats, groups: np.ndarray, folds: Se
         "ridge regression on the leading physical inputs": _among(groups, LEADING[target]),
         "ridge regression on physical and spectral inputs": bearing,
     }
+    if target == SEER:  # The envelope's many inputs say little of it, so they must earn their place.
+        sets = dict(sorted(sets.items(), key=lambda item: "leading" not in item[0]))
     distinct = {chosen.tobytes(): title for title, chosen in reversed(sets.items())}
     return [_validated(title, sets[title], x, y, folds) for title in sets if title in distinct.values()]
 

@@ -72,6 +72,7 @@ def worst_first(result: AuditResult, words: Words, most: int, pages: str | None 
     header = ("Home", "Rank", "Heat loss", "Best", "Cost", "Saves a year", "Years", "Package")
     rest = result.table.height - len(rows)
     blocks: list[Block] = [Table(header, rows, sortable=True)]
+    blocks += ["* A priority home."] * int((homes["priority_weight"] != 1).any())
     return Section(
         "Worst first", blocks + [f"{counted(rest, 'more home')} in the table that --out writes."] * (rest > 0)
     )
