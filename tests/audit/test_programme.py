@@ -8,7 +8,6 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import heatprint
-from heatprint.core.metrics import error_metrics
 from heatprint.homes.learning import learn
 from heatprint.homes.names import TARGETS
 
@@ -32,7 +31,8 @@ def test_blanks_are_estimated_and_audits_are_kept(programme, homes):
         audited, estimated = (rows.filter(pl.col(f"{target}_source") == each) for each in ("audited", "estimated"))
         assert (audited.height, estimated.height) == (27, 9)
         assert (audited[f"{target}_lower"] == audited[f"{target}_true"]).all()
-        assert error_metrics(estimated[f"{target}_true"], estimated[target])["r2"] > 0.3
+        true = estimated[f"{target}_true"]
+        assert (estimated[target] - true).abs().median() < 0.7 * (audited[target].mean() - true).abs().median()
     assert (rows["heat_loss_w_k"] / rows["heat_loss_w_k_true"] - 1).abs().median() < 0.06
 
 

@@ -147,7 +147,7 @@ def _on_models(homes: pl.DataFrame, skill: pl.DataFrame) -> Iterator[Finding]:
     for name, words in n.TARGETS.items():
         if name not in skill["target"] and 0 < (count := homes[name].count()) < homes.height:
             sentence = (
-                f"A model of {words} needs {n.LEAST_AUDITS} audited homes with usable data, and {count} have audits."
+                f"A model of {words} needs {n.LEAST_AUDITS} audited homes with usable data. Audits of it: {count}."
             )
             yield Finding("too_few_audits", "warning", sentence)
     for row in skill.filter(pl.col("verdict") != "useful").iter_rows(named=True):
