@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from heatprint.api.audit import audit
 from heatprint.api.baseline import baseline
 from heatprint.api.compare import compare
 from heatprint.api.demo import demo
@@ -16,6 +17,7 @@ from heatprint.core.errors import InputError
 
 __all__ = [
     "InputError",
+    "audit",
     "baseline",
     "compare",
     "demo",

@@ -16,6 +16,7 @@ COMMANDS = (
     heatprint.savings,
     heatprint.compare,
     heatprint.forecast,
+    heatprint.audit,
     heatprint.uvalue,
     heatprint.inspect,
     heatprint.demo,
