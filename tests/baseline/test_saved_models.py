@@ -65,7 +65,7 @@ def test_a_file_of_each_released_version_still_predicts_what_it_did(path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda content: content.update(version=2), "newer heatprint"),
+        (lambda content: content.update(version=99), "newer heatprint"),
         (lambda content: content.update(format="other"), "not a model"),
         (lambda content: content["meters"][0]["auto"].update(level_knots=4000), "damaged"),
         (lambda content: content["meters"][0]["auto"].update(coefficients=[1.0] * 900), "damaged"),

@@ -12,7 +12,7 @@ from polars.testing import assert_frame_equal
 
 import heatprint
 
-SAVED = Path(__file__).parents[1] / "baseline" / "saved"
+SAVED = Path(__file__).with_name("saved")
 
 
 def hourly(rows, **options):
