@@ -76,8 +76,8 @@ def copies(folder, target, count):
 def main(folder):
     raw, split, once = (apart(step, folder) for step in ("polars_read", "stages", "whole"))
     print(f"polars reads {raw['rows']:,} rows in {raw['seconds']:.1f} s")
-    for name, seconds in split.items():
-        print(f"{name}: {seconds:.1f} s, {seconds / raw['seconds']:.1f} times that")
+    for name in ("reader", "features"):
+        print(f"{name}: {split[name]:.1f} s, {split[name] / raw['seconds']:.1f} times that")
     with tempfile.TemporaryDirectory() as target:
         copies(folder, Path(target), 4)
         for run in (once, apart("whole", target)):

@@ -98,6 +98,11 @@ def test_us_units_and_other_titles_give_the_same(three):
     assert_frame_equal(found, heatprint.audit(**three | {"houses": ours}).table, rel_tol=1e-4)
 
 
+def test_a_total_below_the_houses_is_no_home(three):
+    total = three["houses"].sum().with_columns(house_id=pl.lit("Total"))
+    assert heatprint.audit(**three | {"houses": pl.concat([three["houses"], total])}).table.height == 3
+
+
 def test_estimates_given_back_as_houses_are_not_taken_for_audits(programme, three):
     earlier = programme[0].table.filter(pl.col("house_id").is_in(["home-01", *IDS]))
     table = heatprint.audit(**three | {"houses": earlier}).table.sort("house_id")
@@ -117,6 +122,7 @@ def test_estimates_given_back_as_houses_are_not_taken_for_audits(programme, thre
         ("bills", lambda t: t.drop("gas_kwh").rename({"electricity_kwh": "kWh"}), "--fuel"),
         ("thermostat", lambda t: t.with_columns(pl.col("house_id") + "x"), "the same house_id"),
         ("thermostat", lambda t: t.filter(house_id="home-02").drop("house_id"), "which home"),
+        ("bills", lambda t: t.with_columns(pl.col("house_id") + "x"), "No home of the bills"),
         ("thermostat", lambda t: t.clear(), "no rows"),
     ],
 )

@@ -31,6 +31,7 @@ from heatprint.readers import (
 from heatprint.readers.log_batches import plan_batches, read_batch
 from heatprint.readers.notes import listed
 from heatprint.readers.parsing.vocabulary import role_of
+from heatprint.readers.parsing.words import TOTAL
 
 _ONE_HOME = "home"
 _MOST_FINDINGS = 3  # Of one kind from the logs, where each batch may have its own.
@@ -128,6 +129,12 @@ def read_home_inputs(
             f"No home of the logs ({listed(logged, 3)}) is in the other tables ({listed(sorted(known), 3)}). "
             "Give each home the same house_id in all of them."
         )
+    billed_homes, others = {house for table in spans for house in table[c.HOUSE]}, {*houses[c.HOUSE], *logged}
+    if billed_homes and others and not billed_homes & others:
+        raise InputError(
+            f"No home of the bills ({listed(sorted(billed_homes), 3)}) is in the other tables. "
+            "Give each home the same house_id in all of them."
+        )
     if known and (strangers := sorted(set(logged) - known)):
         sentence = f"{counted(len(strangers), 'log')} of homes that no other table has: {listed(strangers, 3)}."
         noticed.append(Finding("unmatched_logs", "warning", sentence))
@@ -154,6 +161,8 @@ def _houses(
     if ids:
         dataset = read_table(source, replace(options, text=(ids[0],)))
         table = dataset.table.select(pl.col(ids[0]).alias(c.HOUSE), pl.exclude(ids[0], c.HOUSE))
+        is_footer = pl.col(c.HOUSE).str.contains(rf"(?i)^\W*({TOTAL}|average|mean)?\W*$").fill_null(False)
+        table = table.filter(~is_footer)
     elif dataset.table.height == 1:
         table = dataset.table.with_columns(pl.lit(_ONE_HOME).alias(c.HOUSE))
     else:

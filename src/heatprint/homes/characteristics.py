@@ -81,11 +81,10 @@ def characteristics(
         bounded[name] = np.select(has, [np.tile(audited, (3, 1)), modelled, prior.bounded(z)], np.nan)
         bounded[name] = bounded[name].clip(max=1 if name == n.EFFICIENCY else np.inf)
         sources[name] = np.select(has, ["audited", "estimated", "prior"], "")
-        # The lower bound of a skewed range would otherwise give too many draws near zero.
-        spread = (modelled[2] - modelled[1]) / (2 * z * modelled[0])
-        values[name] = Uncertain.of(audited, _AUDIT_ERROR[name]).otherwise(
-            Uncertain.of(modelled[0], spread.clip(max=0.5)), prior
-        )
+        # Savings go as 1/R, so an R-value's draws must keep to its interval, which is often lopsided.
+        middle = np.sqrt(modelled[1] * modelled[2]) if name in (n.ATTIC, n.WALL) else modelled[0]
+        estimated = Uncertain.of(middle, np.log(modelled[2] / modelled[1]) / (2 * z))
+        values[name] = Uncertain.of(audited, _AUDIT_ERROR[name]).otherwise(estimated, prior)
 
     skills = {name: found.skill for name, found in estimates.items() if found.skill}
     skill = pl.DataFrame([{"target": name} | each.row(confidence) for name, each in skills.items()], _SKILL)

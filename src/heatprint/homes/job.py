@@ -72,10 +72,7 @@ def run(evidence: Evidence, houses: pl.DataFrame, request: Request, noticed: Seq
 
     fact = Columns(homes)
     given = np.isfinite(fact(n.HEAT_LOSS))
-    balances = {
-        name: fact(f"{use}_balance") + np.outer([0, -z, z], fact(f"{use}_balance_error"))
-        for name, use in (("balance_point_c", "heating"), ("cooling_point_c", "cooling"))
-    }
+    balance = fact("heating_balance") + np.outer([0, -z, z], fact("heating_balance_error"))
     cycles = {f"{use}_cycle_minutes": fact(f"{use}_cycle_minutes") for use in ("heating", "cooling")}
     table = pl.DataFrame(
         [
@@ -94,7 +91,7 @@ def run(evidence: Evidence, houses: pl.DataFrame, request: Request, noticed: Seq
             *ranks.drop(HOUSE),
             pl.Series("priority_weight", weights),
             _text(n.SYSTEM, system),
-            *_columns(balances | {name: each.bounded(z) for name, each in found.others.items()}),
+            *_columns({"balance_point_c": balance} | {name: each.bounded(z) for name, each in found.others.items()}),
             pl.Series("design_outdoor_c", assumed.design_indoor_c - found.design_difference),
             *(pl.Series(name, values) for name, values in cycles.items()),
             pl.Series("short_cycling", np.fmin(*cycles.values())).fill_nan(None) < assumed.short_cycle_minutes,

@@ -72,7 +72,6 @@ def _facts(row: Row, words: Words, request: Request) -> Iterator[tuple[str, str]
         ("oversizing", "Heater's size", lambda ratio: f"{ratio:.1f} times", " what a cold spell needs"),
         ("ac_power_kw", "Air conditioner's power", kilowatts, ""),
         ("balance_point_c", "Heating starts below", display.temperature, " outside"),
-        ("cooling_point_c", "Cooling starts above", display.temperature, " outside"),
         (
             "time_constant_h",
             "Time constant",

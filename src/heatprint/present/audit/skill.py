@@ -58,7 +58,7 @@ def details(result: AuditResult, words: Words) -> list[Section]:
         bars = charts.layer(
             "bar",
             {"color": charts.BLUE, "size": 11},
-            x=charts.quantity("rise", "Rise in error without it") | {"axis": {"format": "%", "tickCount": 5}},
+            x=charts.quantity("rise", "Rise in error") | {"axis": {"format": "%", "tickCount": 5}},
             y={"field": "input", "type": "nominal", "sort": None, "title": None, "axis": {"labelLimit": 280}},
         )
         height = max(200, 15 * inputs.height)
