@@ -3,7 +3,7 @@
     uv run python benchmarks/audit_accuracy.py ../shared/data/houses [CASE...]
 
 A quarter of the houses is unaudited in each of four runs. Only their data is made worse: the model still trains on
-whole logs, so this shows whether intervals widen as they should. The case "spectrum" takes several minutes.
+whole logs, so this shows whether intervals widen as they should. The case "spectrum" takes about ten minutes.
 """
 
 import datetime as dt
