@@ -32,13 +32,14 @@ def _loaded_with(modules: int) -> ThreadpoolController:
 def single_threaded() -> Iterator[None]:
     """Keep each library to one thread, as the order of its sums would otherwise vary.
 
-    A fit that stops at its limit of steps is judged on unseen rows like any other, so it needs no warning.
+    A fit that stops at its limit of steps is judged on unseen rows like any other, so it needs no warning. Nor does
+    scikit-learn's complaint about `Parallel`, which comes of its swapping the warning filters in several threads.
     """
     if getattr(_thread, "is_worker", False):
         yield
         return
-    with _libraries().limit(limits=1), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "(?s).*(failed to|did not) converge")
+    with _libraries().limit(limits=1), warnings.catch_warnings(record=True):
+        warnings.filterwarnings("ignore", "(?s).*(failed to converge|did not converge|should be used with)")
         yield
 
 
