@@ -23,6 +23,7 @@ from heatprint.homes.evidence import Evidence, measure, measure_without_logs
 from heatprint.homes.job import Request, run
 from heatprint.homes.names import TARGETS
 from heatprint.readers import ReadOptions, read_meters, read_weather
+from heatprint.readers.batches import Whole
 from heatprint.readers.log_batches import LogBatch, plan_batches, read_batch
 
 FOLDER, OPTIONS, TIME = Path(sys.argv[1]), ReadOptions(), pl.col("timestamp")
@@ -47,13 +48,13 @@ def context_of(meters, houses=HOUSES, rows=False):
 def evidence_of(context, change=None):
     def logs(batch):
         if change:
-            stretch = batch.stretches[0]
+            stretch = batch.pieces[0]
             rows = pl.scan_parquet(stretch.path).slice(stretch.first, stretch.rows).collect()
-            batch = LogBatch((change(rows),))
+            batch = LogBatch((Whole(change(rows)),))
         return read_batch(batch, OPTIONS).table
 
     with tempfile.TemporaryDirectory() as scratch:
-        batches = plan_batches(FOLDER / "thermostat.parquet", OPTIONS, (), Path(scratch))
+        batches, _ = plan_batches(FOLDER / "thermostat.parquet", OPTIONS, (), Path(scratch))
         return Evidence.joined([measure(logs(batch), context) for batch in batches])
 
 

@@ -37,7 +37,7 @@ def stages(folder):
         assumptions_from(),
     )
     with tempfile.TemporaryDirectory() as scratch:
-        batches = plan_batches(folder / "thermostat.parquet", options, (), Path(scratch))
+        batches, _ = plan_batches(folder / "thermostat.parquet", options, (), Path(scratch))
         measure(read_batch(batches[0], options).table, context)  # Loads the kernels.
         for batch in batches:
             began = time.process_time()

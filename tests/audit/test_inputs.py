@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import heatprint
-from heatprint.readers import ReadOptions, log_batches
+from heatprint.readers import ReadOptions, batches, log_batches
 
 IDS = ["home-02", "home-03", "home-04"]
 
@@ -56,16 +56,18 @@ LAYOUTS = {
 def test_batches_give_what_reading_the_logs_whole_does(three, tmp_path, monkeypatch, layout):
     whole = heatprint.audit(**three).table
     LAYOUTS[layout](three["thermostat"], tmp_path)
-    monkeypatch.setattr(log_batches, "BATCH_ROWS", 2500)
-    monkeypatch.setattr(log_batches, "_WHOLE_BYTES", 1000)
+    monkeypatch.setattr(batches, "ROWS", 2500)
     assert_frame_equal(heatprint.audit(**three | {"thermostat": tmp_path}).table, whole)
 
 
 def test_a_batch_holds_whole_homes_and_can_go_to_another_process(three, tmp_path, monkeypatch):
-    monkeypatch.setattr(log_batches, "BATCH_ROWS", 2500)
-    batches = log_batches.plan_batches(three["thermostat"].sort("timestamp"), ReadOptions(), IDS, tmp_path)
-    tables = [log_batches.read_batch(pickle.loads(pickle.dumps(batch)), ReadOptions()).table for batch in batches]
-    assert [table["house_id"].value_counts().rows() for table in tables] == [[(house, 90 * 24)] for house in IDS]
+    monkeypatch.setattr(batches, "ROWS", 2500)
+    planned, _ = log_batches.plan_batches(three["thermostat"].sort("timestamp"), ReadOptions(), IDS, tmp_path)
+    tables = [log_batches.read_batch(pickle.loads(pickle.dumps(batch)), ReadOptions()).table for batch in planned]
+    assert len(tables) > 1
+    assert sorted(row for table in tables for row in table["house_id"].value_counts().rows()) == [
+        (house, 90 * 24) for house in IDS
+    ]
 
 
 def test_the_command_writes_inside_the_folder_that_it_reads(command, folder):

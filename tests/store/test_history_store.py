@@ -9,16 +9,17 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import polars as pl
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from buildings import YEAR, fleet, on
-from sqlalchemy import create_engine
 from watching import assert_same_history, monitor, only, risen, until
 
 import heatprint
 from heatprint import InputError
-from heatprint.store.history import database, schema
+from heatprint.meters.monitor.record import Record
+from heatprint.store.history import database, engines, schema
 
 
 def sql(path, statement):
@@ -59,19 +60,39 @@ def test_a_run_killed_while_it_writes_leaves_the_store_whole_and_the_next_comple
     assert_same_history(store, estate / "whole.db")
 
 
-def test_two_runs_at_once_raise_each_alert_once(estate, tmp_path):
-    runs = [launch(estate, tmp_path / "h.db") for _ in range(2)]
+def test_two_runs_at_once_raise_each_alert_once(estate, store):
+    runs = [launch(estate, store) for _ in range(2)]
     assert sorted(run.wait() for run in runs) == [0, 3]
-    assert sql(tmp_path / "h.db", "PRAGMA journal_mode") == [("wal",)]
-    assert_same_history(tmp_path / "h.db", estate / "whole.db")
+    assert_same_history(store, estate / "whole.db")
+    assert isinstance(store, str) or sql(store, "PRAGMA journal_mode") == [("wal",)]
 
 
-def test_a_writer_keeps_out_other_writers_but_no_reader(estate, monkeypatch):
+def test_nightly_runs_and_notes_give_the_same_history_in_any_database(store, tmp_path):
+    rows = fleet([risen(), risen("2024-03-04", "2024-04-30", seed=1)]).with_columns(pl.col("meter_id") + "'; --é")
+    for each in (store, tmp_path / "other.db"):
+        alert = monitor(until(rows, "2024-06-30"), each).table["alert_id"][0]
+        heatprint.history(each, acknowledge=alert, event="2024-08-01..2024-08-09", note="Shut")
+        monitor(rows.filter(on("2024-07-01", "2024-12-31")), each)
+    assert_same_history(store, tmp_path / "other.db")
+    assert heatprint.history(store, forget=2).notes["text"].to_list() == ["Shut"]
+
+
+def test_a_run_that_fails_leaves_nothing_in_the_store(store, monkeypatch):
+    monitor(until(risen(), "2024-03-31"), store)
+    monkeypatch.setattr(Record, "of", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        monitor(risen(), store)
+    monkeypatch.undo()
+    assert monitor(risen(), store).new.height == 1
+
+
+def test_a_writer_keeps_out_other_writers_but_no_reader(store, monkeypatch):
+    monitor(risen(), store)
     monkeypatch.setattr(database, "WAIT_SECONDS", 0.05)
-    with database.open_history(estate / "whole.db", write=True):
-        assert heatprint.history(estate / "whole.db").table.height == 510
-        with pytest.raises(InputError, match="locked"):
-            monitor(risen(), estate / "whole.db")
+    with database.open_history(store, write=True):
+        assert heatprint.history(store).table.height == 1
+        with pytest.raises(InputError, match="lock"):
+            monitor(risen(), store)
 
 
 def newer(path):
@@ -111,8 +132,9 @@ def test_a_damaged_checkpoint_is_worked_out_again(tmp_path):
     assert again.changes.is_empty()
 
 
-def test_the_migrations_make_the_schema(estate):
-    engine = create_engine(f"sqlite:///{estate / 'whole.db'}")
+def test_the_migrations_make_the_schema(store):
+    monitor(risen(), store)
+    engine = (engines.Postgres(store) if isinstance(store, str) else engines.Sqlite(store, create=False)).engine(1)
     with engine.connect() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": database.VERSION_TABLE})
         assert compare_metadata(context, schema.metadata) == []

@@ -68,6 +68,9 @@ def audit(
     out: File | None = None,
     measures: File | None = None,
     units: Units | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    resume: bool = False,
 ) -> "Audit":
     """Estimate homes' heat loss, insulation and equipment from thermostat logs and bills, and rank what to fix.
 
@@ -148,7 +151,7 @@ def audit(
     if copy and copy.exists():
         raise InputError(f"--save-assumptions {copy}: that file exists, and your changes would be lost.")
 
-    from heatprint.api.home_inputs import read_home_inputs
+    from heatprint.api.home_inputs import Running, read_home_inputs
     from heatprint.homes.assumptions import assumptions_from, default_text
     from heatprint.homes.characteristics import Learning
     from heatprint.homes.job import Request, run
@@ -178,6 +181,7 @@ def audit(
         fuel=fuel,
         location=location,
         with_bill_rows=learning.method == "spectrum",
+        running=Running(jobs, scheduler, resume, table or listing or page),
     )
     request = Request(assumed, learning, confidence, budget, inputs.priority, priority_weight)
     found = run(inputs.evidence, inputs.houses, request, inputs.findings)

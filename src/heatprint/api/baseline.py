@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal, get_args
 
+from heatprint.api.fleets import is_fleet
 from heatprint.api.options import (
     DateOrder,
     File,
@@ -29,6 +30,7 @@ from heatprint.present.files import PAGE_SUFFIXES, TABLE_SUFFIXES, check_outputs
 
 if TYPE_CHECKING:
     from heatprint.present.baseline import Baseline
+    from heatprint.present.fleets import FleetResult
 
 
 @with_shared_help
@@ -64,7 +66,10 @@ def baseline(
     rolling: File | None = None,
     save: File | None = None,
     units: Units | None = None,
-) -> "Baseline":
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    resume: bool = False,
+) -> "Baseline | FleetResult":
     """Say what a building should use in any weather, and how well that is known.
 
     For example:
@@ -103,6 +108,7 @@ def baseline(
     save
         Write the fitted models (.json).
     """
+    arguments = dict(locals())
     for option, value, choices in (("--model", model, get_args(Model)), ("--outliers", outliers, ("keep", "2sigma"))):
         check_choice(option, value, choices)
     hourly = is_hourly(resolution, model)
@@ -127,8 +133,12 @@ def baseline(
         | {"--report": (page, PAGE_SUFFIXES), "--save": (saved_to, (".json",))},
         paths_in(readings, weather, calendar, drivers, meters, normal_weather, load),
     )
+    if is_fleet(arguments):
+        from heatprint.api.fleets import commands
 
-    from heatprint.api.meter_inputs import read_meter_inputs
+        return commands.baseline(baseline, arguments)
+
+    from heatprint.api.meter_inputs import read_meter_inputs, read_shared
     from heatprint.meters.baseline import Request, run
     from heatprint.present.baseline import Baseline
 
@@ -136,7 +146,7 @@ def baseline(
     if loaded_from:
         from heatprint.store import model_file
 
-        saved = model_file.load(loaded_from)
+        saved = read_shared(readings, model_file.load, loaded_from)
         given = {
             "--train": train and periods[0] != saved.train,
             "--model": model not in ("auto", saved.models.name),

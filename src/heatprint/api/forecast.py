@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING, Literal, get_args
 
+from heatprint.api.fleets import is_fleet
 from heatprint.api.options import (
     DateOrder,
     File,
@@ -26,6 +27,7 @@ from heatprint.present.display import Units
 from heatprint.present.files import PAGE_SUFFIXES, TABLE_SUFFIXES, check_outputs
 
 if TYPE_CHECKING:
+    from heatprint.present.fleets import FleetResult
     from heatprint.present.forecast import Forecast
 
 ForecastModel = Literal["auto", Family]
@@ -56,7 +58,10 @@ def forecast(
     peaks: File | None = None,
     days: File | None = None,
     units: Units | None = None,
-) -> "Forecast":
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    resume: bool = False,
+) -> "Forecast | FleetResult":
     """Forecast the next hours or days from recent load and the weather forecast.
 
     For example:
@@ -82,6 +87,7 @@ def forecast(
     days
         Write each day of the latest year with its type, and whether it was unusual.
     """
+    arguments = dict(locals())
     check_choice("--model", model, get_args(ForecastModel))
     check_choice("--resolution", resolution, (None, *get_args(Resolution)))
     check_choice("--units", units, (None, *get_args(Units)))
@@ -96,6 +102,10 @@ def forecast(
         | {"--report": (page, PAGE_SUFFIXES)},
         paths_in(readings, weather, calendar, drivers, meters),
     )
+    if is_fleet(arguments):
+        from heatprint.api.fleets import commands
+
+        return commands.forecast(forecast, arguments)
 
     from heatprint.api.meter_inputs import read_meter_inputs
     from heatprint.meters.forecast import Request, run

@@ -3,7 +3,17 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from heatprint.api.options import File, Names, as_date, as_names, as_path, check_choice, with_shared_help
+from heatprint.api.options import (
+    File,
+    Names,
+    Store,
+    as_date,
+    as_names,
+    as_path,
+    as_store,
+    check_choice,
+    with_shared_help,
+)
 from heatprint.api.outputs import write_outputs
 from heatprint.core.errors import InputError
 from heatprint.core.periods import Period
@@ -16,7 +26,7 @@ if TYPE_CHECKING:
 
 @with_shared_help
 def history(
-    store: File = "history.db",
+    store: Store = "history.db",
     *,
     meter: Names = (),
     acknowledge: Names = (),
@@ -34,7 +44,7 @@ def history(
     Parameters
     ----------
     store
-        The history that monitor made.
+        The history that monitor made: a .db file or a postgresql:// address.
     meter
         A meter or a site to list, or to add a note to. Repeat it for several.
     acknowledge
@@ -58,14 +68,14 @@ def history(
     adds = bool(alerts or since or period)
     if note is not None and not adds:
         raise InputError("--note goes with --acknowledge, --accept or --event. Add one of them.")
-    database, page, table, model_table = Path(store).expanduser(), as_path(report), as_path(out), as_path(models)
+    database, page, table, model_table = as_store(store), as_path(report), as_path(out), as_path(models)
     check_outputs(
         {
             "--out": (table, TABLE_SUFFIXES),
             "--models": (model_table, TABLE_SUFFIXES),
             "--report": (page, PAGE_SUFFIXES),
         },
-        [database],
+        [database] if isinstance(database, Path) else [],
     )
 
     from heatprint.meters.monitor import annotating

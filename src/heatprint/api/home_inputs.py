@@ -4,16 +4,20 @@ import datetime as dt
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
 
+from heatprint.api.fleets.run import stamp_of
+from heatprint.api.options import paths_in
 from heatprint.core import columns as c
 from heatprint.core.errors import InputError
-from heatprint.core.findings import Finding, counted
+from heatprint.core.findings import Finding, counted, few, unreadable
 from heatprint.core.units import Unit
+from heatprint.fleet.parts import Part, Parts
+from heatprint.fleet.workers import workers
 from heatprint.homes.assumptions import Assumptions
 from heatprint.homes.context import ELECTRICITY, GAS, Context, as_spans, spans_by_home, weather_by_place
 from heatprint.homes.evidence import Evidence, measure, measure_without_logs
@@ -28,13 +32,13 @@ from heatprint.readers import (
     read_table,
     read_weather,
 )
-from heatprint.readers.log_batches import plan_batches, read_batch
+from heatprint.readers.log_batches import LogBatch, plan_batches, read_batch
 from heatprint.readers.notes import listed
+from heatprint.readers.parsing.unit_names import unit_named
 from heatprint.readers.parsing.vocabulary import role_of
 from heatprint.readers.parsing.words import TOTAL
 
 _ONE_HOME = "home"
-_MOST_FINDINGS = 3  # Of one kind from the logs, where each batch may have its own.
 _YES = dict.fromkeys(("yes", "y", "true", "x"), 1.0) | dict.fromkeys(("no", "n", "false"), 0.0)
 
 
@@ -47,6 +51,16 @@ class HomeInputs:
     findings: tuple[Finding, ...]
 
 
+@dataclass(frozen=True)
+class Running:
+    """Where the logs are measured, and the output beside which finished batches are kept."""
+
+    jobs: int | None
+    scheduler: str | None
+    resume: bool
+    beside: Path | None
+
+
 def read_home_inputs(
     sources: Mapping[str, Any],
     options: ReadOptions,
@@ -57,6 +71,7 @@ def read_home_inputs(
     fuel: str | None,
     location: str | None,
     with_bill_rows: bool,
+    running: Running,
 ) -> HomeInputs:
     """`sources` has any of houses, bills, readings, weather and thermostat."""
     of_houses = {role: name for role, name in options.columns.items() if role in ROLES}
@@ -85,10 +100,15 @@ def read_home_inputs(
     )
     noticed = list(_other_fuels(spans))
 
-    with TemporaryDirectory(prefix="heatprint-") as scratch:
-        named = () if one_home else known
-        batches = plan_batches(sources["thermostat"], options, named, Path(scratch)) if "thermostat" in sources else []
-        first = read_batch(batches[0], options) if batches else None
+    stamp = stamp_of(paths_in(*sources.values()), options, assumed, entered, priority, fuel, location, with_bill_rows)
+    with workers(running.jobs, running.scheduler) as pool:
+        done, batches = Parts(running.beside, stamp, resume=running.resume), list[LogBatch]()
+        if "thermostat" in sources:
+            logs = [path.absolute() for path in paths_in(sources["thermostat"])] or sources["thermostat"]
+            batches, unread = plan_batches(logs, options, () if one_home else known, done.folder, pool.map)
+            noticed += unread
+        # Only a lone batch can be of one home, or tell the dates for a download.
+        first = read_batch(batches[0], options) if len(batches) == 1 or (batches and location) else None
         ids = _ids(first.table) if first else []
         if one_home := one_home and len(batches) <= 1 and len(ids) <= 1:
             billed = [each.table[c.SITE][0] for each in meters if c.SITE in each.table.columns]
@@ -108,16 +128,16 @@ def read_home_inputs(
         rows = {row[c.HOUSE]: row for row in houses.iter_rows(named=True)}
         places = weather_by_place(weather.table if weather else None)
         context = Context(rows, spans_by_home(spans), places, assumed, with_bill_rows)
-        parts = []
-        for batch in batches:
-            dataset, first = first or read_batch(batch, options), None
-            logs = dataset.table.with_columns(pl.lit(name).alias(c.HOUSE)) if one_home else dataset.table
-            if c.HOUSE not in logs.columns or logs[c.HOUSE].has_nulls():
-                raise InputError(
-                    f"{dataset.name} does not say which home it is of. Add a house_id column, or name it after one."
-                )
-            parts.append(measure(logs, context))
-            read.append(replace(dataset, table=dataset.table.clear()))
+        done.fill(
+            pool, partial(_measured, options, context, name if one_home else None), batches.__getitem__, len(batches)
+        )
+        parts = list(map(Evidence, done.each("homes"), done.each("bills")))
+        remarks = list(done.remarks())
+        read.append(_how_read(done))
+        done.finished()
+    of_logs = [finding for findings, _ in remarks for finding in findings]
+    if "thermostat" in sources and not parts:
+        raise InputError([*of_logs, *noticed][0].sentence.removesuffix(unreadable("").sentence))
     check_columns_read(read, options)
 
     logged = [house for part in parts for house in part.homes[c.HOUSE]]
@@ -140,7 +160,38 @@ def read_home_inputs(
         noticed.append(Finding("unmatched_logs", "warning", sentence))
     parts.append(measure_without_logs(sorted(known - set(logged)), context))
     units = ChainMap(*(dict(dataset.units) for dataset in read))
-    return HomeInputs(Evidence.joined(parts), houses, priority, units, (*noticed, *_few(read)))
+    return HomeInputs(
+        Evidence.joined(parts),
+        houses,
+        priority,
+        units,
+        (*noticed, *few(finding for dataset in read for finding in dataset.findings), *few(of_logs)),
+    )
+
+
+def _measured(options: ReadOptions, context: Context, home: str | None, batch: LogBatch) -> Part:
+    """A batch's facts. `home` is the name of the only one."""
+    try:
+        dataset = read_batch(batch, options)
+    except InputError as error:
+        return Part({}, [unreadable(str(error))], str(error))
+    logs = dataset.table if home is None else dataset.table.with_columns(pl.lit(home).alias(c.HOUSE))
+    if c.HOUSE not in logs.columns or logs[c.HOUSE].has_nulls():
+        raise InputError(
+            f"{dataset.name} does not say which home it is of. Add a house_id column, or name it after one."
+        )
+    roles = [(role, unit.symbol) for role, unit in dataset.units.items()] + [(role, None) for role in dataset.chosen]
+    read = pl.DataFrame(roles, {"role": pl.String, "unit": pl.String}, orient="row")
+    return Part({**vars(measure(logs, context)), "read": read}, dataset.findings)
+
+
+def _how_read(done: Parts) -> Dataset:
+    """The logs' units and chosen columns, without their rows."""
+    rows = dict.fromkeys(row for table in done.each("read") for row in table.rows())
+    units = {role: unit for role, symbol in reversed(rows) if symbol and (unit := unit_named(symbol))}
+    return Dataset(
+        "thermostat", "", pl.DataFrame(), units=units, chosen=frozenset(role for role, symbol in rows if not symbol)
+    )
 
 
 def _ids(logs: pl.DataFrame) -> list[str]:
@@ -201,13 +252,3 @@ def _dates(spans: list[pl.DataFrame], log: Dataset | None) -> tuple[dt.date, dt.
     days = [table[name].cast(pl.Date) for table in spans for name in (c.START, c.END)]
     every = pl.concat([*days, *([log.table[c.TIMESTAMP].dt.date().unique()] if log else [])]).sort()
     return min(every[0], every[-1] - dt.timedelta(365)), every[-1]
-
-
-def _few(datasets: list[Dataset]) -> Iterator[Finding]:
-    by_code: dict[str, list[Finding]] = {}
-    for finding in dict.fromkeys(finding for dataset in datasets for finding in dataset.findings):
-        by_code.setdefault(finding.code, []).append(finding)
-    for found in by_code.values():
-        yield from found[:_MOST_FINDINGS]
-        if rest := found[_MOST_FINDINGS:]:
-            yield replace(rest[0], sentence=f"{counted(len(rest), 'more note')} like this one: {rest[0].sentence}")

@@ -1,13 +1,15 @@
 """Reading everything that a job on meters takes."""
 
 import datetime as dt
+import threading
 from collections import ChainMap
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
-from heatprint.api.options import Source, Sources
+from heatprint.api.options import Source, Sources, paths_in
 from heatprint.core.columns import END, METER, START, TIMESTAMP, UNNAMED
 from heatprint.core.drivers import Driver
 from heatprint.core.errors import InputError
@@ -23,10 +25,16 @@ from heatprint.readers import (
     read_drivers,
     read_meter_list,
     read_meters,
-    read_meters_by_kind,
     read_weather,
     square_metres,
 )
+from heatprint.readers.batches import Batch
+from heatprint.readers.fleets import read_fleet
+from heatprint.readers.sources.opening import data_files
+
+_MOST_SHARED = 8
+_shared: dict[str, Any] = {}
+_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -70,10 +78,10 @@ def read_meter_inputs(
     options = replace(options, drivers=tuple(driver.name for driver in drivers), amounts=amounts, by_hour=hourly)
 
     def read(reader: Any, source: Sources | None) -> Dataset | None:
-        return None if source is None else reader(source, options)
+        return None if source is None else read_shared(readings, reader, source, options)
 
     of_meters = replace(options, weather_elsewhere=weather is not None or location is not None)
-    main, *bills = read_meters_by_kind(readings, of_meters) if mixed else [read_meters(readings, of_meters)]
+    main, *bills = read_fleet(readings, of_meters, mixed=mixed)
     if bills and all(UNNAMED in each.table[METER] for each in (main, *bills)):
         raise InputError(f"Neither {main.name} nor {bills[0].name} names its meter. Give one a meter_id column.")
     others = {
@@ -84,13 +92,14 @@ def read_meter_inputs(
         "calendar": read(read_calendar, calendar),
         "driver_table": read(read_drivers, driver_table),
         "normal_weather": read(read_weather, normal_weather),
-        "comparison": None if comparison is None else read_meters(comparison, of_meters),
+        "comparison": None if comparison is None else read_shared(readings, read_meters, comparison, of_meters),
     }
     datasets = [main, *bills, *filter(None, others.values())]
     check_columns_read(datasets, options)
 
     tables: dict[str, Any] = {name: dataset and dataset.table for name, dataset in others.items()}
     normal, untreated = tables.pop("normal_weather"), tables.pop("comparison")
+    batch = _batch_in(readings)
     return MeterInputs(
         MeterData(
             main.table,
@@ -99,6 +108,8 @@ def read_meter_inputs(
             timezone=options.timezone,
             area=floor_area,
             hourly=hourly,
+            is_part=batch is not None,
+            lenient=batch is not None and batch.lenient,
             **tables,
         ),
         normal,
@@ -108,6 +119,28 @@ def read_meter_inputs(
         untreated,
         bills[0].table if bills else None,
     )
+
+
+def _batch_in(readings: Any) -> Batch | None:
+    first = readings[0] if isinstance(readings, list) and readings else readings
+    return first if isinstance(first, Batch) else None
+
+
+def read_shared(readings: Any, reader: Callable[..., Any], source: Any, *options: Any) -> Any:
+    """A file that all meters share. A process reads it once for all its batches."""
+    if _batch_in(readings) is None or not (paths := [file for path in paths_in(source) for file in data_files(path)]):
+        return reader(source, *options)
+    key = repr((reader, source, options, [path.is_file() and path.stat().st_mtime_ns for path in paths]))
+    with _lock:
+        if key not in _shared:
+            if len(_shared) >= _MOST_SHARED:  # A cluster's worker outlives many runs.
+                _shared.clear()
+            _shared[key] = reader(source, *options)
+        return _shared[key]
+
+
+def forget_shared_files() -> None:
+    _shared.clear()
 
 
 def _dates(*readings: Dataset) -> tuple[dt.date, dt.date]:

@@ -1,8 +1,11 @@
 """`heatprint monitor`: whether something has gone wrong, and since when."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, get_args
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
 
+from heatprint.api.fleets import is_fleet
 from heatprint.api.options import (
     DateOrder,
     File,
@@ -10,9 +13,11 @@ from heatprint.api.options import (
     Pairs,
     Source,
     Sources,
+    Store,
     as_date,
     as_names,
     as_path,
+    as_store,
     check_choice,
     is_hourly,
     paths_in,
@@ -26,10 +31,14 @@ from heatprint.core.errors import InputError
 from heatprint.core.models import Model, Resolution
 from heatprint.core.monitoring import AlarmRule, Window
 from heatprint.core.periods import Period
-from heatprint.present.display import Units
+from heatprint.present.display import Display, Units
 from heatprint.present.files import PAGE_SUFFIXES, STORE_SUFFIXES, TABLE_SUFFIXES, check_outputs
 
 if TYPE_CHECKING:
+    from heatprint.api.meter_inputs import MeterInputs
+    from heatprint.meters.inputs import MeterData
+    from heatprint.meters.monitor.job import Request
+    from heatprint.meters.monitor.preparing import Prepared
     from heatprint.present.monitor import Monitoring
     from heatprint.present.monitor.backtest import Backtest
 
@@ -39,7 +48,7 @@ def monitor(
     readings: Sources,
     *,
     train: str,
-    store: File | None = None,
+    store: Store | None = None,
     weather: Sources | None = None,
     location: str | None = None,
     model: Model = "auto",
@@ -70,6 +79,9 @@ def monitor(
     report: File | None = None,
     out: File | None = None,
     units: Units | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    resume: bool = False,
 ) -> "Monitoring | Backtest":
     """Keep watch on meters: go on learning, and alert when use departs from the baseline.
 
@@ -84,7 +96,7 @@ def monitor(
     train
         The period that the first model learns from, as 2023-01-01..2023-12-31. Watching starts after it.
     store
-        The history (.db), which is made if need be. Without it, nothing is kept.
+        The history: a .db file, which is made if need be, or a postgresql:// address. Without it, nothing is kept.
     model
         auto is the most accurate. changepoint picks the best of a constant and the forms 2p to 5p at each retraining.
         towt and the families of compare are slower.
@@ -115,61 +127,75 @@ def monitor(
     out
         Write a row for each alert, or each model of a backtest (.csv, .parquet or .xlsx).
     """
+    arguments = dict(locals())
     choices = ("--model", model, Model), ("--window", window, Window), ("--rule", rule, AlarmRule)
     for option, value, kind in choices:
         check_choice(option, value, get_args(kind))
-    hourly = is_hourly(resolution, model)
+    is_hourly(resolution, model)
     check_choice("--units", units, (None, *get_args(Units)))
-    if backtest and (rebuild or fail_on_alert):
-        raise InputError("--backtest raises no alert and leaves the store alone. Drop --rebuild and --fail-on-alert.")
+    if backtest and (rebuild or fail_on_alert or scheduler):
+        raise InputError("--backtest runs here and raises no alert. Drop --rebuild, --fail-on-alert and --scheduler.")
     period, first_day, last_day = Period.parse(train, "--train"), as_date(start, "--start"), as_date(today, "--today")
-    page, table, database = as_path(report), as_path(out), as_path(store)
+    page, table, database = as_path(report), as_path(out), as_store(store)
+    file = database if isinstance(database, Path) else None
     check_outputs(
-        {"--out": (table, TABLE_SUFFIXES), "--report": (page, PAGE_SUFFIXES), "--store": (database, STORE_SUFFIXES)},
+        {"--out": (table, TABLE_SUFFIXES), "--report": (page, PAGE_SUFFIXES), "--store": (file, STORE_SUFFIXES)},
         paths_in(readings, weather, calendar, drivers, meters),
     )
 
-    from heatprint.api.meter_inputs import read_meter_inputs
+    from heatprint.meters.monitor.job import Request, run
     from heatprint.meters.monitor.plan import Plan
 
     lengths = train_days, test_days, step_days
     plan = Plan.of(period, first_day, model, window, lengths, rule, sensitivity, for_backtest=backtest)
-    tariff = per_kwh(price, "--price")
-    inputs = read_meter_inputs(
-        readings,
-        read_options(column, unit, timezone, date_order, heat_content),
-        tuple(map(Driver.parse, as_names(driver))),
-        weather=weather,
-        location=location,
-        normal_weather=None,
-        meters=meters,
-        calendar=calendar,
-        driver_table=drivers,
-        holidays=holidays,
-        area=area,
-        units=units,
-        hourly=hourly,
-        mixed=True,
-    )
-    sources = [inputs.data] if inputs.bills is None else [replace(inputs.data, readings=inputs.bills), inputs.data]
+    request = Request(plan, per_kwh(price, "--price"), last_day, rebuild)
     if backtest:
         from heatprint.meters.monitor.backtest import compare_schemes
         from heatprint.present.monitor.backtest import Backtest
 
+        inputs, sources = _read(readings, arguments)
         compared = Backtest(**vars(compare_schemes(sources, plan, inputs.findings)), display=inputs.display)
         write_outputs(compared, page, (compared.table, table))
         return compared
 
-    from heatprint.meters.monitor.job import Request, run
     from heatprint.meters.monitor.record import Record
     from heatprint.present.monitor import Monitoring
     from heatprint.store.history import open_history
 
+    ready = None if is_fleet(arguments) else _prepare(readings, request, arguments)
     # Files are written before the store is, so that a run which fails to deliver its alerts raises them again.
     with open_history(database, write=True, create=True) as history:
-        outcome = run(sources, Request(plan, tariff, last_day, rebuild), history, inputs.findings)
-        result = Monitoring(
-            **vars(Record.of(history)), **vars(outcome), display=inputs.display, fail_on_alert=fail_on_alert
-        )
+        if ready:
+            outcome, display = run(ready[0], request, history), ready[1]
+        else:
+            from heatprint.api.fleets import watching
+
+            outcome, display = watching.monitor(_prepare, arguments, request, history, file)
+        result = Monitoring(**vars(Record.of(history)), **vars(outcome), display=display, fail_on_alert=fail_on_alert)
         write_outputs(result, page, (result.table, table))
     return result
+
+
+def _read(readings: Any, arguments: Mapping[str, Any]) -> "tuple[MeterInputs, list[MeterData]]":
+    """The inputs, with the data of any bills and then of the readings."""
+    from heatprint.api.meter_inputs import read_meter_inputs
+
+    inputs = read_meter_inputs(
+        readings,
+        read_options(*(arguments[name] for name in ("column", "unit", "timezone", "date_order", "heat_content"))),
+        tuple(map(Driver.parse, as_names(arguments["driver"]))),
+        **{
+            name: arguments[name] for name in ("weather", "location", "meters", "calendar", "holidays", "area", "units")
+        },
+        driver_table=arguments["drivers"],
+        hourly=is_hourly(arguments["resolution"], arguments["model"]),
+        mixed=True,
+    )
+    return inputs, [inputs.data] if inputs.bills is None else [replace(inputs.data, readings=inputs.bills), inputs.data]
+
+
+def _prepare(readings: Any, request: "Request", arguments: Mapping[str, Any]) -> "tuple[Prepared, Display]":
+    from heatprint.meters.monitor.preparing import prepare
+
+    inputs, sources = _read(readings, arguments)
+    return prepare(sources, request.plan, request.price, inputs.findings), inputs.display

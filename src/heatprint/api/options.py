@@ -6,10 +6,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from inspect import cleandoc, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias, TypeVar, get_args
 
 from heatprint.core.errors import InputError
 from heatprint.core.models import Resolution
+from heatprint.core.patterns import matching
 
 if TYPE_CHECKING:
     from heatprint.readers.dataset import ReadOptions
@@ -25,6 +26,7 @@ class Frame(Protocol):
 File: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = File | Frame
 Sources: TypeAlias = Source | Sequence[File]
+Store: TypeAlias = Annotated[File, "or a postgresql:// address"]
 Pairs: TypeAlias = Mapping[str, str] | Sequence[str]
 Names: TypeAlias = str | Sequence[str]
 Amounts: TypeAlias = float | str | Sequence[float | str]
@@ -46,6 +48,9 @@ _SHARED_HELP = {
     "driver": "A column that use also depends on, such as production. Repeat it for several.",
     "drivers": "A table with dates and the driver columns, where the readings do not hold them.",
     "price": "The price of energy, per kWh or with a unit, as in 1.10/therm. A --meters table can give each its own.",
+    "jobs": "How many cores a large input uses. Without it, all.",
+    "scheduler": "The address of a Dask scheduler, whose workers see the same files under the same paths.",
+    "resume": "Go on from the finished batches of the same command, after it was stopped.",
     "confidence": "How often an interval should hold the truth.",
     "units": "Show results in SI or US units, instead of those of the files. Table files are always canonical.",
     "report": "Write the result as a self-contained page (.html).",
@@ -102,10 +107,15 @@ def as_path(file: File | None) -> Path | None:
     return None if file is None else Path(file).expanduser()
 
 
+def as_store(store: Store | None) -> Path | str | None:
+    """A file's path, or a database's address."""
+    return store if isinstance(store, str) and "://" in store else as_path(store)
+
+
 def paths_in(*sources: Sources | None) -> list[Path]:
     """The files and folders among some sources."""
     flat = (item for source in sources for item in (source if isinstance(source, list | tuple) else [source]))
-    return [Path(item).expanduser() for item in flat if isinstance(item, str | os.PathLike)]
+    return [path for item in flat if isinstance(item, str | os.PathLike) for path in matching(Path(item).expanduser())]
 
 
 def as_names(names: Names) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, get_args
 
+from heatprint.api.fleets import is_fleet
 from heatprint.api.options import (
     DateOrder,
     File,
@@ -29,6 +30,7 @@ from heatprint.present.display import Units
 from heatprint.present.files import PAGE_SUFFIXES, TABLE_SUFFIXES, check_outputs
 
 if TYPE_CHECKING:
+    from heatprint.present.fleets import FleetResult
     from heatprint.present.savings import Savings
 
 
@@ -65,7 +67,10 @@ def savings(
     monthly: File | None = None,
     profile: File | None = None,
     units: Units | None = None,
-) -> "Savings":
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    resume: bool = False,
+) -> "Savings | FleetResult":
     """Verify what a retrofit saved, with an interval that allows for drift.
 
     For example:
@@ -102,6 +107,7 @@ def savings(
     profile
         At hourly resolution, write the mean saving by type of day and hour.
     """
+    arguments = dict(locals())
     check_choice("--model", model, get_args(SavingsModel))
     hourly = is_hourly(resolution, model)
     check_choice("--units", units, (None, *get_args(Units)))
@@ -117,6 +123,10 @@ def savings(
         | {"--profile": (as_path(profile), TABLE_SUFFIXES)},
         paths_in(readings, weather, calendar, drivers, meters, normal_weather, exclusions, comparison),
     )
+    if is_fleet(arguments):
+        from heatprint.api.fleets import commands
+
+        return commands.savings(savings, arguments)
 
     from heatprint.api import amendments
     from heatprint.api.meter_inputs import read_meter_inputs

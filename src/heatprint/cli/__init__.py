@@ -1,6 +1,7 @@
 """The command line: each function of the API under its own name."""
 
 import logging
+import re
 import sys
 from collections.abc import Sequence
 
@@ -22,6 +23,9 @@ COMMANDS = (
     heatprint.demo,
 )
 
+# Messages quote the arguments at fault, and a misplaced one may be a database's address.
+_PASSWORD = re.compile(r"(?<=password=)\S+|(?<=\w:/)[^\s:]*:\S*(?=@)")
+
 app = App(
     name="heatprint",
     help=heatprint.__doc__,
@@ -34,7 +38,7 @@ for function in COMMANDS:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command, and give the exit status: 0 done, 2 the input or an option is at fault, 3 an alert."""
+    """Run a command, and give the exit status: 0 done, 2 bad input or options, 3 an alert, 4 incomplete."""
     log = logging.getLogger("heatprint")
     log.handlers, log.level = [logging.StreamHandler()], logging.INFO
     try:
@@ -42,6 +46,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (heatprint.InputError, CycloptsError) as error:
         from heatprint.present.terminal import plain
 
-        print(f"heatprint: {plain(error)}", file=sys.stderr)
+        print(f"heatprint: {plain(_PASSWORD.sub('***', str(error)))}", file=sys.stderr)
         return 2
     return int(status or 0)

@@ -1,5 +1,6 @@
 """Makes a command from an API function, so that the two share one signature and one docstring."""
 
+import os
 import sys
 from collections.abc import Callable
 from inspect import Parameter, signature
@@ -8,13 +9,15 @@ from typing import Annotated, Any
 
 import cyclopts
 
-from heatprint.api.options import Amounts, File, Names, Pairs, Source, Sources
+from heatprint.api.options import Amounts, File, Names, Pairs, Source, Sources, Store
 from heatprint.present.document import Shown
 
 # Where Python also takes frames and mappings, a command line has only paths and words.
 _TYPES: dict[object, object] = {
     File: Path,
     File | None: Path | None,
+    Store: str,
+    Store | None: str | None,
     Source: Path,
     Source | None: Path | None,
     Sources: list[Path],
@@ -35,6 +38,14 @@ def as_command(function: Callable[..., Shown]) -> Callable[..., int]:
     """The function with command-line types and `--json`, printing what it returns."""
 
     def command(*positional: Any, json: bool = False, **named: Any) -> int:
+        if jobs := named.get("jobs"):  # These size their pools of threads when they are imported, which is later.
+            os.environ.update(
+                {
+                    f"{library}_THREADS": str(max(jobs, 1))
+                    for library in ("POLARS_MAX", "NUMBA_NUM")
+                    if library.partition("_")[0].lower() not in sys.modules
+                }
+            )
         result = function(*positional, **named)
         _print(result, json)
         return result.exit_status
@@ -64,4 +75,4 @@ def _print(result: Shown, as_json: bool) -> None:
     else:
         from heatprint.present.terminal import show
 
-        show(result.summary())
+        show(result.flagged(result.summary()))

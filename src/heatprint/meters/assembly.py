@@ -107,8 +107,10 @@ def assemble(data: MeterData, terms: Terms, reporting: Period | None, *, as_know
     roster = roster_of(data, ids)
     signed = roster if as_known is None else roster.with_columns(pl.lit("net").alias(FLOW))
     source: Source = (Bills if data.is_bills else Readings)(data.readings, meter, signed)
-    weather = Lookup(data.weather, roster, "--weather") if data.weather is not None and terms.weather else None
-    drivers = None if data.driver_table is None else Lookup(data.driver_table, roster, "--drivers")
+    weather = (
+        Lookup(data.weather, roster, "--weather", data.lenient) if data.weather is not None and terms.weather else None
+    )
+    drivers = None if data.driver_table is None else Lookup(data.driver_table, roster, "--drivers", data.lenient)
 
     first, stop = source.extent
     if as_known is not None:

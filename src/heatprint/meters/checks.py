@@ -1,6 +1,7 @@
 """Findings from a table of facts that has a row for each meter."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,10 +50,26 @@ class Checks:
         findings = []
         for check, hits in zip(self._checks, self._hits(facts), strict=True):
             if count := hits.sum():
-                which = f"{'such as ' if count > 1 else ''}{facts[METER][hits.arg_true()[0]]}"
-                sentence = f"{count:,} of {facts.height:,} meters ({which}): {check.several}"
+                sentence = _of_several(int(count), facts.height, facts[METER][hits.arg_true()[0]], check.several)
                 findings.append(Finding(check.code, check.severity, sentence))
         return tuple(findings)
 
     def _hits(self, facts: pl.DataFrame) -> pl.DataFrame:
         return facts.select(check.when.fill_null(False).alias(check.code) for check in self._checks)
+
+
+def added_up(findings: Iterable[Finding], meters: int) -> Iterator[Finding]:
+    """Several batches' findings, with those that count meters as one for all."""
+    counts: dict[tuple[str, Severity, str], tuple[int, str]] = {}
+    for finding in findings:
+        if parts := re.fullmatch(r"([\d,]+) of [\d,]+ meters \((?:such as )?(.*?)\): (.*)", finding.sentence):
+            count, first = counts.get(key := (finding.code, finding.severity, parts[3]), (0, parts[2]))
+            counts[key] = count + int(parts[1].replace(",", "")), min(first, parts[2])
+        else:
+            yield finding
+    for (code, severity, several), (count, first) in counts.items():
+        yield Finding(code, severity, _of_several(count, meters, first, several))
+
+
+def _of_several(count: float, meters: int, first: str, several: str) -> str:
+    return f"{count:,} of {meters:,} meters ({'such as ' if count > 1 else ''}{first}): {several}"

@@ -26,6 +26,10 @@ class MeterData:
     excluded: pl.DataFrame | None = None
     """Periods, laid out like a calendar, whose readings are not to be used."""
     hourly: bool = False
+    is_part: bool = False
+    """Whether these meters are one batch of more."""
+    lenient: bool = False
+    """Whether to go on where nothing can be done for any of them, as that may not hold for the other batches."""
     own_weather_first: bool = False
     """Whether `weather` only fills in where the readings hold none, as a forecast does."""
 

@@ -19,14 +19,14 @@ _COARSE = dt.timedelta(days=6)  # Rows this far apart stand for weeks or months.
 class Lookup:
     """A table in time that is shared by all meters, or keyed by meter, station or site."""
 
-    def __init__(self, table: pl.DataFrame, roster: pl.DataFrame, option: str) -> None:
+    def __init__(self, table: pl.DataFrame, roster: pl.DataFrame, option: str, lenient: bool = False) -> None:
         if METER not in table.columns:
             table = table.with_columns(pl.lit("").alias(METER))
         self.conflicts = 0
         """The most rows of any column so far that gave different values for one time."""
         self._table = table = _by_day_where_coarse(table)
         keys, codes = codes_of(table[METER])
-        series = match(roster, keys, option, lone_key_is_shared=True)
+        series = match(roster, keys, option, lone_key_is_shared=True, lenient=lenient)
         # A day is a different span of instants in each time zone, so the table is cut into days once for each.
         self._parts = [
             (

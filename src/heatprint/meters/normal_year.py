@@ -120,7 +120,11 @@ def normal_year(weather: pl.DataFrame, data: MeterData, terms: Terms, roster: pl
             )
         temperatures[series] = np.interp(np.arange(366), day, known[OUTDOOR].to_numpy(), period=366)
     return NormalYear(
-        temperatures, match(roster, keys, "--normal-weather", lone_key_is_shared=True), data, terms, roster
+        temperatures,
+        match(roster, keys, "--normal-weather", lone_key_is_shared=True, lenient=data.lenient),
+        data,
+        terms,
+        roster,
     )
 
 

@@ -40,10 +40,9 @@ def roster_of(data: MeterData, ids: pl.Series) -> pl.DataFrame:
         first = data.readings.group_by(METER).agg(pl.col(own).cast(pl.String).min())
         roster = roster.update(first.cast({name: _DETAILS[name] for name in own}), on=METER)
     if data.meters is not None:
-        listed = data.meters.select(pl.col(name).cast(kind) for name, kind in _DETAILS.items() if name in data.meters)
-        rows = match(roster, data.meters[METER], "--meters")
-        if listed.width:
-            roster = roster.update(listed[pl.Series(rows).replace(-1, None)])
+        listed = _listed(data, data.meters, roster)
+        if names := [name for name in _DETAILS if name in listed.columns]:
+            roster = roster.update(listed.select(pl.col(name).cast(_DETAILS[name]) for name in names))
     return roster.with_columns(pl.when(pl.col(AREA) > 0).then(AREA).alias(AREA))
 
 
@@ -51,20 +50,31 @@ def factor_of(data: MeterData, roster: pl.DataFrame, name: str, otherwise: float
     """Each meter's price or carbon factor: that of the list of meters, else the one given."""
     listed = pl.repeat(None, roster.height, dtype=pl.Float64, eager=True)
     if data.meters is not None and name in data.meters.columns:
-        listed = data.meters[name][pl.Series(match(roster, data.meters[METER], "--meters")).replace(-1, None)]
+        listed = _listed(data, data.meters, roster)[name]
     return (listed if otherwise is None else listed.fill_null(otherwise)).alias(name)
 
 
-def match(roster: pl.DataFrame, keys: pl.Series, option: str, *, lone_key_is_shared: bool = False) -> Integers:
+def _listed(data: MeterData, meters: pl.DataFrame, roster: pl.DataFrame) -> pl.DataFrame:
+    """Each meter's row of the list, empty if it has none."""
+    lone = roster.height == 1 and not data.is_part
+    rows = match(roster, meters[METER], "--meters", lone_key_is_shared=lone, lenient=data.lenient)
+    return meters.select(pl.all().gather(pl.Series(rows).replace(-1, None)))
+
+
+def match(
+    roster: pl.DataFrame, keys: pl.Series, option: str, *, lone_key_is_shared: bool = False, lenient: bool = False
+) -> Integers:
     """For each meter, the place in `keys` of its own id, else of its station or its site, else -1.
 
-    A lone meter takes a lone key, whatever it is, as one of the two files may not name it.
+    A lone key that `is_shared` goes to every meter, whatever it is, as one of the two files may not name it.
     """
     found = pl.select(pl.coalesce(places_in(keys, roster[name]) for name in (METER, STATION, SITE))).to_series()
     if found.null_count() < len(found):
         return found.fill_null(-1).to_numpy()
-    if len(keys) == 1 and (lone_key_is_shared or len(found) == 1):
+    if len(keys) == 1 and lone_key_is_shared:
         return np.zeros(len(found), np.int64)
+    if lenient:
+        return np.full(len(found), -1)
     raise InputError(
         f"{option}: none of its ids ({_some(keys)}) is a meter of the readings ({_some(roster[METER])}), or a meter's "
         "site or station. Spell them alike, or tie them together with --meters FILE."

@@ -3,8 +3,10 @@
 import hashlib
 import logging
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -27,6 +29,7 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 _METERS_A_TASK = 64
 _CACHE = Path(numba.config.CACHE_DIR or user_cache_path("heatprint") / "kernels")
 _digests: dict[str, str] = {}
+_thread = threading.local()
 
 
 class _FirstCompilation(event.Listener):  # type: ignore[misc]
@@ -66,14 +69,33 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_DIR = usual
 
 
+def cores() -> int:
+    """How many threads the calling one may spread its work over."""
+    return int(getattr(_thread, "cores", None) or numba.config.NUMBA_NUM_THREADS)
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """Spread no work from this thread, as others are busy with their own."""
+    before, _thread.cores = getattr(_thread, "cores", None), 1
+    try:
+        yield
+    finally:
+        _thread.cores = before
+
+
+def is_alone() -> bool:
+    return getattr(_thread, "cores", None) == 1
+
+
 def over_meters(function: Callable[..., None], count: int, *arguments: Any) -> None:
     """Call `function(first, stop, *arguments)` on ranges of meters, using every core.
 
     Each meter writes only its own part of the outputs, so the result does not depend on the number of threads.
     """
-    if count <= _METERS_A_TASK:
+    if count <= _METERS_A_TASK or cores() == 1:
         function(0, count, *arguments)
         return
     ranges = pairwise([*range(0, count, _METERS_A_TASK), count])
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         list(pool.map(lambda meters: function(*meters, *arguments), ranges))

@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from heatprint.core.findings import Finding
+from heatprint.core.findings import UNREADABLE, Finding, counted
 from heatprint.present.files import write_text
+
+_INCOMPLETE = 4
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,17 @@ class Shown(ABC):
     @property
     def exit_status(self) -> int:
         """What the command line ends with."""
-        return 0
+        return _INCOMPLETE if self._unread() else 0
+
+    def _unread(self) -> int:
+        return sum(finding.code == UNREADABLE for finding in getattr(self, "findings", ()))
+
+    def flagged(self, document: Document) -> Document:
+        """A document of this result, which says first if files were left out."""
+        if not self._unread():
+            return document
+        warning = f"This result is incomplete: {counted(self._unread(), 'file')} could not be read. See the findings."
+        return replace(document, conclusion=[warning, *document.conclusion])
 
     def report(self) -> Document:
         """The long form, for a page or a notebook."""
@@ -100,14 +112,14 @@ class Shown(ABC):
         """Write the long form as a self-contained page."""
         from heatprint.present.page import as_page
 
-        write_text(as_page(self.report()), path)
+        write_text(as_page(self.flagged(self.report())), path)
 
     def __repr__(self) -> str:
         from heatprint.present.terminal import as_text
 
-        return as_text(self.summary())
+        return as_text(self.flagged(self.summary()))
 
     def _repr_html_(self) -> str:
         from heatprint.present.page import as_fragment
 
-        return as_fragment(self.report())
+        return as_fragment(self.flagged(self.report()))

@@ -34,6 +34,12 @@ class Forecast(ForecastResult, Shown):
 
     def report(self) -> Document:
         sections = [self._meters(_IN_REPORT)] if self.meters.height > 1 else []
+        subtitle = f"From {', '.join(self.sources)}. Intervals are at {100 * self.confidence:g}%."
+        return Document(self._title, self._conclusion(), [*sections, *self.in_detail(), self._findings()], subtitle)
+
+    def in_detail(self) -> list[Section]:
+        """The sections of the largest few meters."""
+        sections = []
         for row in self._largest.head(_IN_DETAIL).iter_rows(named=True):
             of = f": {row[METER]}" if self.meters.height > 1 else ""
             sections.append(Section(f"Forecast{of}", [self._ahead(row)]))
@@ -42,8 +48,7 @@ class Forecast(ForecastResult, Shown):
                 Section(f"Back-test{of}", [self._back_test(row)]),
                 Section(f"Types of day{of}", self._types(row)),
             ]
-        subtitle = f"From {', '.join(self.sources)}. Intervals are at {100 * self.confidence:g}%."
-        return Document(self._title, self._conclusion(), [*sections, self._findings()], subtitle)
+        return sections
 
     def to_dict(self) -> dict[str, Any]:
         return {

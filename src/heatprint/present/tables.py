@@ -12,22 +12,23 @@ from heatprint.core.errors import InputError
 from heatprint.present.files import replacing
 
 EXCEL_ROWS = 1_048_575  # A sheet's rows, less the header.
+_ROWS_AT_ONCE = 32_768
 # What a spreadsheet runs as a formula when it opens a CSV file. A plain negative number is none.
 _FORMULA = r"^(\s*[=+@]|\s*-.*[^\d.]|[\t\r])"
 
 
-def write_table(table: pl.DataFrame, path: Path) -> None:
-    """Write a table in the format that the path's suffix names. Text stays text in a spreadsheet."""
+def write_table(table: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
+    """Write a table in the format of the path's suffix. Text stays text in a spreadsheet. A lazy one streams."""
     suffix = path.suffix.lower()
     if suffix == ".xlsx":
-        with workbook(path, table.height) as book:
-            add_sheet(book, table)
+        with workbook(path, table.lazy().select(pl.len()).collect().item()) as book:
+            add_sheet(book, table.lazy().collect())
         return
     with replacing(path) as temporary:
         if suffix == ".parquet":
-            table.write_parquet(temporary)
+            table.lazy().sink_parquet(temporary, row_group_size=_ROWS_AT_ONCE)
         else:
-            _write_csv(table, temporary)
+            _write_csv(table.lazy(), temporary)
 
 
 @contextmanager
@@ -48,10 +49,11 @@ def add_sheet(book: Any, table: pl.DataFrame, name: str | None = None) -> Any:
     return sheet
 
 
-def _write_csv(table: pl.DataFrame, path: Path) -> None:
+def _write_csv(table: pl.LazyFrame, path: Path) -> None:
     def inert(text: pl.Expr) -> pl.Expr:
         return text.str.replace(_FORMULA, "'$0")
 
     table = table.with_columns(inert((cs.string() | cs.categorical() | cs.enum()).cast(pl.String)))
-    table.columns = pl.select(inert(pl.lit(pl.Series(table.columns)))).to_series().to_list()
-    table.write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S%.f")
+    titles = pl.Series(table.collect_schema().names())
+    table = table.rename(dict(zip(titles, pl.select(inert(pl.lit(titles))).to_series(), strict=True)))
+    table.sink_csv(path, datetime_format="%Y-%m-%d %H:%M:%S%.f")

@@ -23,8 +23,10 @@ from heatprint.readers.parsing.words import compact
 from heatprint.readers.sheet import Sheet
 from heatprint.readers.sources.opening import open_sheets
 
+OF_METERS = Wanted(ENERGY_ROLES)
 
-def _parsers(source: Any, options: ReadOptions, wanted: Wanted) -> list[Parser]:
+
+def parsers_of(source: Any, options: ReadOptions, wanted: Wanted) -> list[Parser]:
     options = checked(options)
     if options.heat_content is not None:
         heat_content(options.heat_content)
@@ -36,12 +38,15 @@ def _parsers(source: Any, options: ReadOptions, wanted: Wanted) -> list[Parser]:
 
 def read_meters(source: Any, options: ReadOptions) -> Dataset:
     """Readings or bills, from a path, a list of paths, a folder or a frame. The other readers take the same."""
-    return meters(_parsers(source, options, Wanted(ENERGY_ROLES)))
+    return meters(parsers_of(source, options, OF_METERS))
 
 
 def read_meters_by_kind(source: Any, options: ReadOptions) -> list[Dataset]:
     """The same, where some files may hold readings and others bills: a dataset for each kind, with bills last."""
-    parsers = _parsers(source, options, Wanted(ENERGY_ROLES))
+    return by_kind(parsers_of(source, options, OF_METERS))
+
+
+def by_kind(parsers: Sequence[Parser]) -> list[Dataset]:
     groups: dict[bool, list[Parser]] = {False: [], True: []}
     for parser in parsers:
         groups[len(parsers) > 1 and _holds_bills(Parser(parser.sheet, parser.options))].append(parser)
@@ -57,32 +62,32 @@ def _holds_bills(parser: Parser) -> bool:
 
 def read_weather(source: Any, options: ReadOptions) -> Dataset:
     """Weather at its own time step. `meter_id` holds a meter, a site or a station, where the weather has several."""
-    return weather(_parsers(source, options, Wanted(OUTDOOR_ROLES, unlike=ENERGY_ROLES)))
+    return weather(parsers_of(source, options, Wanted(OUTDOOR_ROLES, unlike=ENERGY_ROLES)))
 
 
 def read_meter_list(source: Any, options: ReadOptions) -> Dataset:
     """A row for each meter, with what is known of it."""
-    return meter_list(_parsers(source, options, Wanted(("meter_id", "site_id"), timed=False)))
+    return meter_list(parsers_of(source, options, Wanted(("meter_id", "site_id"), timed=False)))
 
 
 def read_calendar(source: Any, options: ReadOptions) -> Dataset:
     """Labelled periods. The file includes each one's last day; `end` is the day after."""
-    return calendar(_parsers(source, options, Wanted(("label",), unlike=ENERGY_ROLES + OUTDOOR_ROLES)))
+    return calendar(parsers_of(source, options, Wanted(("label",), unlike=ENERGY_ROLES + OUTDOOR_ROLES)))
 
 
 def read_thermostat(source: Any, options: ReadOptions) -> Dataset:
     """Indoor temperature, setpoints and run times, at the log's own times."""
-    return thermostat(_parsers(source, options, Wanted(("indoor_temperature",))))
+    return thermostat(parsers_of(source, options, Wanted(("indoor_temperature",))))
 
 
 def read_heat_flux(source: Any, options: ReadOptions, plates: Plates) -> Dataset:
     """Heat flux through walls, in every channel, with the temperatures on both sides. Rows keep their order."""
-    return heat_flux(_parsers(source, options, Wanted(("heat_flux",), titles=plates.channels)), plates)
+    return heat_flux(parsers_of(source, options, Wanted(("heat_flux",), titles=plates.channels)), plates)
 
 
 def read_table(source: Any, options: ReadOptions) -> Dataset:
     """Any table, under its own titles. A column is numbers (Float64) or text, and null where a value is missing."""
-    return any_table(_parsers(source, replace(options, any_table=True), Wanted(titles=options.text, timed=False)))
+    return any_table(parsers_of(source, replace(options, any_table=True), Wanted(titles=options.text, timed=False)))
 
 
 def column_of(dataset: Dataset, name: str, option: str) -> str:
@@ -95,7 +100,7 @@ def column_of(dataset: Dataset, name: str, option: str) -> str:
 
 def read_any(source: Any, options: ReadOptions) -> Dataset:
     """A source as the kind of table that it looks like. Every column that the options name must be in it."""
-    parsers = _parsers(source, options, Wanted((*ENERGY_ROLES, "heat_flux")))
+    parsers = parsers_of(source, options, Wanted((*ENERGY_ROLES, "heat_flux")))
     for role in parsers[0].options.columns:
         if not any(role in parser.chosen for parser in parsers):
             raise parsers[0].missing(role, role)
@@ -126,4 +131,4 @@ def check_columns_read(datasets: Sequence[Dataset], options: ReadOptions) -> Non
 
 def read_drivers(source: Any, options: ReadOptions) -> Dataset:
     """Those of `options.drivers` that the source has, by time."""
-    return driver_table(_parsers(source, options, Wanted(titles=options.drivers)))
+    return driver_table(parsers_of(source, options, Wanted(titles=options.drivers)))

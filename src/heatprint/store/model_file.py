@@ -5,6 +5,7 @@ A later release must open every file that this one writes, and predict the same 
 
 import base64
 import datetime as dt
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ from pydantic import Field
 from heatprint.core.clock import check_zone
 from heatprint.core.columns import END, LABEL, METER, START
 from heatprint.core.drivers import Driver
+from heatprint.core.errors import InputError
 from heatprint.core.models import SIGNATURES, Model
 from heatprint.core.periods import Period
 from heatprint.models import auto, changepoint
@@ -178,3 +180,14 @@ def _as_records(meters: list[dict[str, Any]], dtype: np.dtype[np.void]) -> Recor
                 values = np.frombuffer(base64.b64decode(fields[name]), np.int8) if is_bytes else fields[name]
                 column[index, : len(values)] = values
     return records
+
+
+def joined(files: Iterable[str]) -> Iterator[str]:
+    """The text of one file with the meters of several that `as_json` wrote with the same options, in pieces."""
+    opening, count = ',"meters":[', 0
+    for count, text in enumerate(files, 1):
+        head, _, meters = text.partition(opening)
+        yield (head + opening if count == 1 else ",") + meters.removesuffix("]}")
+    if not count:
+        raise InputError("--save: no meter has a model.")
+    yield "]}"

@@ -62,14 +62,15 @@ def run(data: MeterData, request: Request, findings: tuple[Finding, ...] = ()) -
             train=fleet.train & fleet.within(models.scores["first_day"], models.scores["last_day"] + 1)
         )
     else:
-        _refuse_if_nothing_trains(assembly, status, request.train)
+        if not data.lenient:
+            _refuse_if_nothing_trains(assembly, status, request.train)
         models, predicted = baselines.fit(fleet, request.model, floored=request.floored, trials=request.trials)
         reason = "narrow_temperatures" if request.model in SIGNATURES else "unsuited_model"
         status = np.where((status == OK) & ~models.fitted, reason, status)
 
     interval = band(fleet, models.scores, predicted, request.confidence)
     reporting = _reporting_spans(fleet, models, request.reporting) & np.isfinite(predicted)
-    if request.reporting and models.fitted.any() and not reporting.any():
+    if request.reporting and models.fitted.any() and not reporting.any() and not data.lenient:
         raise InputError(f"--reporting {request.reporting}: no day or whole bill in it has weather and drivers.")
     rolling = None
     parts = [

@@ -19,7 +19,7 @@ def as_saved(data: MeterData, saved: SavedBaselines) -> tuple[MeterData, Terms]:
     readings, ids = data.readings, saved.roster[METER]
     if len(ids) == 1 and readings[METER].n_unique() == 1 and UNNAMED in (ids[0], readings[METER][0]):
         readings = readings.with_columns(pl.lit(ids[0]).alias(METER))
-    if not readings[METER].is_in(ids.implode()).any():
+    if not readings[METER].is_in(ids.implode()).any() and not data.lenient:
         raise InputError(
             f'--load: the file has no model for these meters. Its first is for "{ids[0]}", and the readings start '
             f'with "{readings[METER][0]}".'

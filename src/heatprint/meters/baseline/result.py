@@ -86,28 +86,7 @@ class BaselineResult:
     @cached_property
     def sites(self) -> pl.DataFrame:
         """Yearly totals by site, fuel and flow. A total is null unless every one of its meters has a value."""
-
-        def whole(value: pl.Expr) -> pl.Expr:
-            return pl.when(value.null_count() == 0).then(value.sum())
-
-        normal = with_interval(NORMAL) if NORMAL in self.table.columns else ()
-        parts = {f"{part}_kwh": col("annual_kwh") * col(f"{part}_share") for part in ("base", "heating", "cooling")}
-        return (
-            self.table.group_by(SITE, FUEL, FLOW)
-            .agg(
-                pl.len().alias("meters"),
-                (col("status") == OK).sum().alias("fitted"),
-                # Meters that state the same area serve the same floors.
-                pl.when(col(AREA).null_count() == 0).then(col(AREA).unique().sort().sum()).alias(AREA),
-                *(
-                    whole(col(name)).alias(name)
-                    for name in ("annual_kwh", *normal, "reporting_kwh", "reporting_predicted_kwh")
-                ),
-                *(whole(value).alias(name) for name, value in parts.items()),
-            )
-            .with_columns(annual_kwh_m2=col("annual_kwh") / col(AREA))
-            .sort(SITE, FUEL, FLOW, nulls_last=True)
-        )
+        return sites_of(self.table.lazy())
 
     @cached_property
     def ranking(self) -> pl.DataFrame:
@@ -153,3 +132,30 @@ class BaselineResult:
             "extrapolated": self.band.extrapolated[spans],
         }
         return pl.DataFrame(columns, nan_to_null=True).filter(self.shown[spans])
+
+
+def sites_of(table: pl.LazyFrame) -> pl.DataFrame:
+    """`BaselineResult.sites` of a result table."""
+
+    def whole(value: pl.Expr) -> pl.Expr:
+        return pl.when(value.null_count() == 0).then(value.sum())
+
+    normal = with_interval(NORMAL) if NORMAL in table.collect_schema() else ()
+    parts = {f"{part}_kwh": col("annual_kwh") * col(f"{part}_share") for part in ("base", "heating", "cooling")}
+    return (
+        table.group_by(SITE, FUEL, FLOW)
+        .agg(
+            pl.len().alias("meters"),
+            (col("status") == OK).sum().alias("fitted"),
+            # Meters that state the same area serve the same floors.
+            pl.when(col(AREA).null_count() == 0).then(col(AREA).unique().sort().sum()).alias(AREA),
+            *(
+                whole(col(name)).alias(name)
+                for name in ("annual_kwh", *normal, "reporting_kwh", "reporting_predicted_kwh")
+            ),
+            *(whole(value).alias(name) for name, value in parts.items()),
+        )
+        .with_columns(annual_kwh_m2=col("annual_kwh") / col(AREA))
+        .sort(SITE, FUEL, FLOW, nulls_last=True)
+        .collect()
+    )

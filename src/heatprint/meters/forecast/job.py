@@ -92,20 +92,21 @@ def run(data: MeterData, request: Request, findings: tuple[Finding, ...] = ()) -
     data = replace(data, hourly=request.hourly is not False, own_weather_first=True)
     assembly = assemble(data, Terms.of(data), None)
     if data.hourly and not has_hours(assembly.fleet).any():
-        if request.hourly:
+        if request.hourly and not data.lenient:
             raise InputError(NOT_HOURLY)
-        return run(data, replace(request, hourly=False), findings)
+        if request.hourly is None:
+            return run(data, replace(request, hourly=False), findings)
     fleet, ids = select(assembly, Period(), "auto", trim=False).fleet, assembly.roster[METER]
     ends = np.full(fleet.size, np.iinfo(np.int64).max)
     if data.weather is not None:
-        ends = Lookup(data.weather, assembly.roster, "--weather").ends()
+        ends = Lookup(data.weather, assembly.roster, "--weather", data.lenient).ends()
     steps = request.hours if data.hourly else -(-request.hours // 24)
     parts = run_all(lambda m: _of_meter(fleet.part(m, m + 1), ids[m], int(ends[m]), steps, request), range(fleet.size))
     facts, rows, leads = zip(*parts, strict=True)
     meters = assembly.roster.select(METER, SITE, FUEL, model=pl.lit(request.model)).hstack(
         pl.DataFrame(facts, _FACTS).fill_nan(None)
     )
-    if (meters["status"] == "no_weather").all():
+    if (meters["status"] == "no_weather").all() and not data.lenient:
         last = meters["start"].sort().dt.strftime("%F %H:%M")[-1]
         raise InputError(f"No weather follows the last reading. Give the forecast from {last} on, with --weather FILE.")
     checked = meters.with_columns(wanted=steps)

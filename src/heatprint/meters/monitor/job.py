@@ -1,36 +1,28 @@
 """The monitor job: take new readings into the store, walk each meter forward, and keep what was found."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
 
-import numpy as np
 import polars as pl
 from polars import col
 
-from heatprint.core.columns import FLOW, FUEL, METER, PRICE, SITE
+from heatprint.core.columns import METER
 from heatprint.core.errors import InputError
-from heatprint.core.findings import Finding, worst_first
+from heatprint.core.findings import Finding, few, worst_first
 from heatprint.core.periods import EPOCH, day_number
-from heatprint.meters.assembly import Assembly, Terms, assemble
-from heatprint.meters.baseline.checks import of_inputs
-from heatprint.meters.inputs import MeterData
 from heatprint.meters.monitor import revisions, settings
 from heatprint.meters.monitor.batch import Batch, Run, Update, update
-from heatprint.meters.monitor.candidates import LEAD_DAYS
 from heatprint.meters.monitor.checks import CHECKS, READING_COUNTS
-from heatprint.meters.monitor.nights import IS_NIGHT, SUFFIX, nights_of
+from heatprint.meters.monitor.nights import IS_NIGHT, SUFFIX
 from heatprint.meters.monitor.notes import EVENT
 from heatprint.meters.monitor.plan import Plan
-from heatprint.meters.roster import factor_of
-from heatprint.meters.training import NOT_HOURLY
-from heatprint.models.compiled import Integers
-from heatprint.models.hourly.training import has_hours
-from heatprint.models.layout import Fleet
+from heatprint.meters.monitor.preparing import DETAILS, Prepared
 from heatprint.store.history import History, schema
 
 _BATCH = 500  # Meters. It bounds the memory.
-_DETAILS = (SITE, FUEL, FLOW, PRICE)
 
 
 @dataclass(frozen=True)
@@ -53,80 +45,77 @@ class Outcome:
     findings: tuple[Finding, ...]
 
 
-def run(sources: Sequence[MeterData], request: Request, store: History, findings: tuple[Finding, ...] = ()) -> Outcome:
-    """`sources` are the bills and the interval readings, which share everything else."""
-    plan, terms = request.plan, Terms.of(sources[0])
-    terms.check(plan.model)
-    stored, given = store.settings(), settings.settings_of(plan, terms, sources[0].holidays, sources[0].timezone)
-    if not request.rebuild:
-        settings.refuse_if_changed(stored, given)
-    assemblies = [assemble(data, terms, None, as_known=LEAD_DAYS) for data in sources]
-    fleet = assemblies[0].fleet
-    if fleet.is_hourly and np.isfinite(fleet.energy).any() and not has_hours(fleet).any():
-        raise InputError(NOT_HOURLY)
-    known = store.read(schema.meters)
-    rosters = [
-        each.roster.with_columns(factor_of(data, each.roster, PRICE, request.price))
-        for data, each in zip(sources, assemblies, strict=True)
-    ]
-    remarks = [finding for data, each in zip(sources, assemblies, strict=True) for finding in of_inputs(data, each)]
-    notes, parts = store.read(schema.notes), []
-    if terms.by_hour:
-        nights, order = nights_of(assemblies[0])
-        assemblies, rosters = [*assemblies, nights], [*rosters, nights.roster.with_columns(rosters[0][PRICE][order])]
-        events = notes.filter(col(METER).is_not_null(), kind=EVENT)
-        notes = pl.concat([notes, events.with_columns(col(METER) + SUFFIX)])
-    roster = _roster(known, rosters)
-    shared = Run(
-        plan, terms, settings.stored_terms(stored or given), _today(request, known, assemblies), request.rebuild
-    )
+def run(prepared: Prepared, request: Request, store: History) -> Outcome:
+    keeper = Keeper.of(store, request, [prepared])
+    batches = (keeper.batch(meters[METER]) for meters in prepared.roster.iter_slices(_BATCH))
+    return keeper.keep(update(prepared.given_to(batch), keeper.shared) for batch in batches)
 
-    for meters in roster.iter_slices(_BATCH):
-        ids = meters[METER]
-        batch = Batch(
-            meters, [_part(each, ids) for each in assemblies], store.blocks(ids), store.checkpoints(ids), notes
+
+@dataclass(frozen=True)
+class Keeper:
+    """A run's dealings with the store: what each batch needs from it, and what then goes into it."""
+
+    store: History
+    shared: Run
+    settings: dict[str, Any]
+    known: pl.DataFrame
+    given: pl.DataFrame
+    """This run's meters."""
+    roster: pl.DataFrame
+    """Those and the store's, in order of id. What this run does not say of one stays."""
+    notes: pl.DataFrame
+    findings: tuple[Finding, ...]
+
+    @classmethod
+    def of(cls, store: History, request: Request, parts: Sequence[Prepared]) -> Self:
+        stored, options, terms = store.settings(), parts[0].settings, parts[0].terms
+        if any(part.settings != options for part in parts):
+            raise InputError("Some files have weather that others lack. Give them the same columns, or add --weather.")
+        if not request.rebuild:
+            settings.refuse_if_changed(stored, options)
+        known, notes, given = (
+            store.read(schema.meters),
+            store.read(schema.notes),
+            pl.concat(part.roster for part in parts),
         )
-        parts.append(_save(update(batch, shared), store, request.rebuild))
-    meters, raised, changes = (pl.concat(frames) for frames in zip(*parts, strict=True))
-    _refuse_if_nothing_trains(meters, plan)
+        if terms.by_hour:
+            notes = pl.concat(
+                [notes, notes.filter(col(METER).is_not_null(), kind=EVENT).with_columns(col(METER) + SUFFIX)]
+            )
+        rows = pl.concat(each.select(METER, *DETAILS) for each in (known, given))
+        roster = rows.group_by(METER).agg(col(DETAILS).drop_nulls().last()).sort(METER)
+        # Readings are due up to the latest from any meter, unless that is dated in the future.
+        last = max(
+            day_number(known.select(col("last_reading").max()).item() or EPOCH), *(part.last_day for part in parts)
+        )
+        today = day_number(request.today) if request.today else min(last, day_number(dt.date.today()))
+        shared = Run(request.plan, terms, settings.stored_terms(stored or options), today, request.rebuild)
+        findings = tuple(finding for part in parts for finding in part.findings)
+        return cls(store, shared, options, known, given, roster, notes, findings)
 
-    state = roster.select(METER, *_DETAILS).hstack(meters.select("last_reading", "has_model"))
-    store.put(schema.meters, state.join(known, on=state.columns, how="anti", nulls_equal=True))
-    store.add(schema.changes, changes)
-    if given != stored:
-        store.set_settings(given)
-    counts = pl.concat(
-        each.counts.select(each.roster[METER], col(READING_COUNTS).cast(pl.Int64)) for each in assemblies
-    )
-    facts = meters.join(counts.group_by(METER).sum(), on=METER, how="left", maintain_order="left")
-    facts = facts.filter(~IS_NIGHT) if terms.by_hour else facts
-    found = worst_first([*CHECKS.summarise(facts), *findings, *remarks])
-    return Outcome(raised.to_series(), changes, int(facts["added"].sum()), found)
+    def batch(self, ids: pl.Series) -> Batch:
+        """What is stored of some meters, whose ids are in order."""
+        roster = self.roster[self.roster[METER].search_sorted(ids)]
+        return Batch(roster, (), self.store.blocks(ids), self.store.checkpoints(ids), self.notes)
 
+    def keep(self, updates: Iterable[Update], unread: Sequence[Finding] = ()) -> Outcome:
+        """Write the updates of this run's meters, and bring the store's other meters up to the same day."""
+        others = self.roster.join(self.given, on=METER, how="anti", maintain_order="left")
+        rest = (update(self.batch(some[METER]), self.shared) for some in others.iter_slices(_BATCH))
+        parts = [_save(found, self.store, self.shared.rebuild) for found in chain(updates, rest)]
+        meters, raised, changes = (pl.concat(frames) for frames in zip(*parts, strict=True))
+        meters = meters.sort(METER)
+        _refuse_if_nothing_trains(meters, self.shared.plan)
 
-def _roster(known: pl.DataFrame, rosters: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """Every meter of the store and of this run, in order of id. What this run does not say of one stays."""
-    rows = pl.concat(each.select(METER, *_DETAILS) for each in (known, *rosters))
-    return rows.group_by(METER).agg(col(_DETAILS).drop_nulls().last()).sort(METER)
-
-
-def _today(request: Request, known: pl.DataFrame, assemblies: Sequence[Assembly]) -> int:
-    """The day up to which readings are due: that of the latest from any meter, unless it is dated in the future."""
-    if request.today is not None:
-        return day_number(request.today)
-    ends = (
-        (fleet.span_day() + fleet.length - 1)[np.isfinite(fleet.energy)].max(initial=0)
-        for fleet in (each.fleet for each in assemblies)
-    )
-    stored = known.select(col("last_reading").max()).item() or EPOCH
-    return int(min(max(day_number(stored), *ends), day_number(dt.date.today())))
-
-
-def _part(assembly: Assembly, ids: pl.Series) -> tuple[Fleet, Integers]:
-    """The assembly's meters among some consecutive ids, and their places there."""
-    own = assembly.roster[METER]
-    first, stop = own.search_sorted(ids[0]), own.search_sorted(ids[-1], side="right")
-    return assembly.fleet.part(first, stop), ids.search_sorted(own[first:stop]).cast(pl.Int64).to_numpy()
+        state = self.roster.hstack(meters.select("last_reading", "has_model"))
+        self.store.put(schema.meters, state.join(self.known, on=state.columns, how="anti", nulls_equal=True))
+        self.store.add(schema.changes, changes := changes.sort(METER, maintain_order=True))
+        if self.settings != self.store.settings():
+            self.store.set_settings(self.settings)
+        facts = meters.join(self.given.select(METER, *READING_COUNTS), on=METER, how="left", maintain_order="left")
+        facts = facts.filter(~IS_NIGHT) if self.shared.terms.by_hour else facts
+        found = worst_first([*CHECKS.summarise(facts), *few([*unread, *self.findings])])
+        return Outcome(raised.to_series(), changes, int(facts["added"].sum()), found)
 
 
 def _save(found: Update, store: History, rebuild: bool) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:

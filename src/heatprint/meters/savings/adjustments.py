@@ -8,7 +8,6 @@ import polars as pl
 from polars import col
 
 from heatprint.core.columns import METER, SITE
-from heatprint.core.errors import InputError
 from heatprint.core.periods import Period
 from heatprint.meters.savings.ledger import ADJUSTMENT, DATE, INDEX, MODELLED, PREDICTED
 
@@ -28,26 +27,28 @@ class Adjustment:
 
 def adjust(
     ledger: pl.DataFrame, roster: pl.DataFrame, adjustments: Sequence[Adjustment]
-) -> tuple[pl.DataFrame, list[float]]:
-    """The ledger with its adjustments, and what each one added over the counted days. [kWh]"""
-    added = []
+) -> tuple[pl.DataFrame, list[float], list[str]]:
+    """The ledger with its adjustments, what each added over the counted days [kWh], and the errors of idle ones."""
+    added, idle = [], []
     for each in adjustments:
         first, stop = each.period.day_numbers
         applies = col(DATE).is_between(each.period.first, each.period.last)
         if each.meter is not None:
-            applies &= col(INDEX).is_in(meters_named(roster, each.meter, "--adjust"))
+            applies &= col(INDEX).is_in(places := meters_named(roster, each.meter))
+            idle += [] if places else [no_such_meter(each.meter, "--adjust")]
         if not ledger.select(applies.any()).item():
-            raise InputError(f"--adjust {each.period}: no counted day of the reporting period lies in it.")
+            idle.append(f"--adjust {each.period}: no counted day of the reporting period lies in it.")
         unit = {"total": pl.lit(1 / (stop - first)), "day": pl.lit(1.0), "share": col(MODELLED)}[each.basis]
         amount = ledger.select(each.amount * unit * applies).to_series()
         ledger = ledger.with_columns(col(ADJUSTMENT, PREDICTED) + amount)
         added.append(float(amount.sum()))
-    return ledger, added
+    return ledger, added, idle
 
 
-def meters_named(roster: pl.DataFrame, name: str, option: str) -> list[int]:
+def meters_named(roster: pl.DataFrame, name: str) -> list[int]:
     """The places of the meter with this id, or of the meters of this site."""
-    places = ((roster[METER] == name) | (roster[SITE] == name)).arg_true().to_list()
-    if not places:
-        raise InputError(f'{option}: there is no meter or site "{name}". The first meter is "{roster[METER][0]}".')
-    return places
+    return ((roster[METER] == name) | (roster[SITE] == name)).arg_true().to_list()
+
+
+def no_such_meter(name: str, option: str) -> str:
+    return f'{option}: there is no meter or site "{name}". heatprint inspect FILE lists the meters.'

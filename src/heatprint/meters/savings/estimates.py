@@ -22,8 +22,8 @@ def by_meter(sums: pl.DataFrame, *keys: str) -> pl.DataFrame:
     return _judged(sums.select(*keys, *_AMOUNTS, *bounds))
 
 
-def of_portfolio(sums: pl.DataFrame, *keys: str) -> pl.DataFrame:
-    """The same over all meters. A cost or an emission is null unless every meter has its factor."""
+def parts_of(sums: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    """The sums over all meters that `of_portfolio` takes."""
     compared = COMMON in sums.columns
     common = col(COMMON) if compared else pl.lit(0.0)
     parts = [
@@ -37,7 +37,18 @@ def of_portfolio(sums: pl.DataFrame, *keys: str) -> pl.DataFrame:
         )
     ]
     amounts = (pl.len().alias("meters"), col(_AMOUNTS).sum(), *parts)
-    groups = sums.group_by(keys, maintain_order=True).agg(*amounts).sort(keys) if keys else sums.select(amounts)
+    groups = sums.group_by(keys, maintain_order=True).agg(*amounts) if keys else sums.select(amounts)
+    return groups.with_columns(compared=pl.lit(compared))
+
+
+def of_portfolio(parts: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    """The estimates over all meters. A cost or an emission is null unless every meter has its factor."""
+    names = (name for name in parts.columns if name not in (*keys, "compared"))
+    amounts, compared = (
+        [pl.when(~col(name).has_nulls()).then(col(name).sum()) for name in names],
+        parts["compared"].any(),
+    )
+    groups = parts.group_by(keys).agg(amounts).sort(keys) if keys else parts.select(amounts)
     bounds = []
     for name in _VALUED:
         halves, squares, shared = (groups[f"{name} {label}"].to_numpy() for label in ("halves", "squares", "common"))

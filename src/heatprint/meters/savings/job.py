@@ -18,7 +18,7 @@ from heatprint.meters.inputs import MeterData
 from heatprint.meters.normal_year import normal_year
 from heatprint.meters.roster import factor_of
 from heatprint.meters.savings import estimates
-from heatprint.meters.savings.adjustments import Adjustment, adjust, meters_named
+from heatprint.meters.savings.adjustments import Adjustment, adjust, meters_named, no_such_meter
 from heatprint.meters.savings.by_hour import savings_by_hour
 from heatprint.meters.savings.checks import CHECKS, NOT_REPORTED
 from heatprint.meters.savings.comparison import Comparison
@@ -55,13 +55,14 @@ def run(data: MeterData, request: Request, findings: tuple[Finding, ...] = ()) -
     data, on_flows = as_net_use(data)
     baseline = _baseline(data, request, (*findings, *on_flows))
     roster = baseline.saved.roster
-    if data.excluded is not None and METER in data.excluded.columns:
-        for name in data.excluded[METER].drop_nulls().unique(maintain_order=True):
-            meters_named(roster, name, "--exclude")
+    excluded = () if data.excluded is None else data.excluded.get_column(METER, default=pl.Series()).drop_nulls()
+    unmet = [no_such_meter(name, "--exclude") for name in dict.fromkeys(excluded) if not meters_named(roster, name)]
     ledger = ledger_of(baseline)
-    if ledger.is_empty() and baseline.saved.models.fitted.any():
+    if ledger.is_empty() and baseline.saved.models.fitted.any() and not data.lenient:
         raise InputError(f"--reporting {request.reporting}: no reading lies wholly in it and has its weather.")
-    ledger, added = adjust(ledger, roster, request.adjustments)
+    ledger, added, idle = adjust(ledger, roster, request.adjustments)
+    if (unmet := unmet + idle) and not data.is_part:
+        raise InputError(unmet[0])
     comparison = None
     if request.comparison is not None:
         comparison = Comparison.of(_baseline(as_net_use(_untreated(data, request.comparison))[0], request), baseline)
@@ -95,11 +96,14 @@ def run(data: MeterData, request: Request, findings: tuple[Finding, ...] = ()) -
         wants_normal=request.normal_weather is not None,
     )
     codes = (baseline.table["findings"] + " " + CHECKS.codes(facts)).str.strip_chars()
+    total_parts = estimates.parts_of(sums), estimates.parts_of(months, MONTH)
     return SavingsResult(
         table=table.with_columns(codes),
         months=estimates.by_meter(months, METER, MONTH),
-        total=estimates.of_portfolio(sums),
-        total_months=estimates.of_portfolio(months, MONTH),
+        total=estimates.of_portfolio(total_parts[0]),
+        total_months=estimates.of_portfolio(total_parts[1], MONTH),
+        total_parts=total_parts,
+        unmet=tuple(unmet),
         hours=hours,
         findings=worst_first([*CHECKS.summarise(facts), *baseline.findings]),
         reporting=period,
@@ -125,7 +129,7 @@ def _untreated(data: MeterData, readings: pl.DataFrame) -> MeterData:
     if len(both := ids.filter(ids.is_in(data.readings[METER].unique().implode()) & (ids != UNNAMED))):
         raise InputError(f'--comparison: "{both[0]}" is also one of the treated meters. Take it out of one file.')
     listed = data.meters is not None and ids.is_in(data.meters[METER].implode()).any()
-    return replace(data, readings=readings, meters=data.meters if listed else None)
+    return replace(data, readings=readings, lenient=False, meters=data.meters if listed else None)
 
 
 def _by_span(ledger: pl.DataFrame, baseline: BaselineResult) -> Floats:

@@ -32,3 +32,7 @@ class SavingsResult:
     baseline: BaselineResult
     ledger: pl.DataFrame
     """A row for each counted day."""
+    total_parts: tuple[pl.DataFrame, pl.DataFrame]
+    """What `total` and `total_months` come from. Those of several batches add up."""
+    unmet: tuple[str, ...]
+    """For a batch, the errors of the exclusions and adjustments that touched none of its meters."""

@@ -1,21 +1,19 @@
 """Running many fits over the cores, with results that do not depend on how many there are."""
 
 import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TypeVar
 
-import numba
 from threadpoolctl import ThreadpoolController
+
+from heatprint.models.compiled import alone, cores, is_alone
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-
-_thread = threading.local()
 
 
 def _libraries() -> ThreadpoolController:
@@ -35,7 +33,7 @@ def single_threaded() -> Iterator[None]:
     A fit that stops at its limit of steps is judged on unseen rows like any other, so it needs no warning. Nor does
     scikit-learn's complaint about `Parallel`, which comes of its swapping the warning filters in several threads.
     """
-    if getattr(_thread, "is_worker", False):
+    if is_alone():
         yield
         return
     with _libraries().limit(limits=1), warnings.catch_warnings(record=True):
@@ -47,12 +45,17 @@ def run_all(function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[R
     """`function` of each task, in order. Only the outermost call spreads its tasks over threads."""
     tasks = list(tasks)
     with single_threaded():
-        if len(tasks) < 2 or getattr(_thread, "is_worker", False):
+        if len(tasks) < 2 or is_alone():
             return list(map(function, tasks))
-        with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, initializer=_become_worker) as pool:
-            return list(pool.map(function, tasks))
+        with ThreadPoolExecutor(cores(), initializer=_limit_openmp) as pool:
+            return list(pool.map(partial(run_alone, function), tasks))
 
 
-def _become_worker() -> None:
-    _thread.is_worker = True
-    _libraries().limit(limits=1, user_api="openmp")  # OpenMP keeps its limit by thread.
+def run_alone(function: Callable[[Task], Result], task: Task) -> Result:
+    with alone():
+        return function(task)
+
+
+def _limit_openmp() -> None:
+    """It keeps its limit by thread."""
+    _libraries().limit(limits=1, user_api="openmp")

@@ -30,19 +30,27 @@ def summary(result: BaselineResult, display: Display) -> Document:
 
 
 def report(result: BaselineResult, display: Display, subtitle: str) -> Document:
-    worst = [MeterView.of(result, name, display) for name in _fitted(result)[METER].head(_IN_DETAIL)]
-    anchors = {meter.row[METER]: f"meter-{rank}" for rank, meter in enumerate(worst, 1)}
+    anchors = _anchors(result)
     sections = [
         Section("Worst first", _ranking(result, display, _ROWS_IN_REPORT, anchors)),
         Section("By site and fuel", _sites(result, display, _ROWS_IN_REPORT)),
         Section("Meters without a baseline", _unfitted(result)),
         Section("Data quality and other findings", [Findings(result.findings)] if result.findings else []),
-        *(
-            Section(f"{rank}. {meter.row[METER]}", _detail(meter), anchors[meter.row[METER]])
-            for rank, meter in enumerate(worst, 1)
-        ),
+        *in_detail(result, display),
     ]
     return Document(_title(result), _conclusion(result, display), sections, subtitle)
+
+
+def in_detail(result: BaselineResult, display: Display) -> list[Section]:
+    """A section for each of the worst few meters."""
+    return [
+        Section(f"{rank}. {name}", _detail(MeterView.of(result, name, display)), anchor)
+        for rank, (name, anchor) in enumerate(_anchors(result).items(), 1)
+    ]
+
+
+def _anchors(result: BaselineResult) -> dict[str, str]:
+    return {name: f"meter-{rank}" for rank, name in enumerate(_fitted(result)[METER].head(_IN_DETAIL), 1)}
 
 
 def _title(result: BaselineResult) -> str:

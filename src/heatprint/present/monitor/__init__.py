@@ -30,7 +30,7 @@ class Monitoring(Record, Outcome, Shown):
 
     @property
     def exit_status(self) -> int:
-        return _ALERT_STATUS if self.fail_on_alert and len(self.raised) else 0
+        return _ALERT_STATUS if self.fail_on_alert and len(self.raised) else super().exit_status
 
     def summary(self) -> Document:
         return Document("Monitoring", self._conclusion(), [*self._lists(self.new, 10), self._findings()])

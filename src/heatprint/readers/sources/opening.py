@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from heatprint.core.errors import InputError
+from heatprint.core.patterns import matching
 from heatprint.readers import formats, limits
 from heatprint.readers.dataset import ReadOptions, Wanted
 from heatprint.readers.sheet import Sheet
@@ -43,9 +44,9 @@ def open_sheets(source: Any, options: ReadOptions, wanted: Wanted) -> Iterator[S
 
 
 def data_files(path: Path) -> list[Path]:
-    """A file, or the data files in a folder and below it, without hidden ones and Excel's lock files."""
+    """A file, those that a pattern matches, or the data files in and below a folder, less hidden and lock files."""
     if not path.is_dir():
-        return [path]
+        return [file for match in matching(path) for file in (data_files(match) if match.is_dir() else [match])]
     files: list[Path] = []
     for file in path.rglob("*"):
         hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(path).parts)

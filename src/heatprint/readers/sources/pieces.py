@@ -1,6 +1,6 @@
 """Large Parquet and CSV files as several sheets, a part of their rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,11 @@ from heatprint.readers.sources.delimited import read_delimited
 from heatprint.readers.sources.frames import typed_sheet
 from heatprint.readers.sources.opening import open_sheets
 
-_BYTES_A_ROW = 48  # Of a thermostat's CSV file, roughly.
+BYTES_A_ROW = 48  # Of a CSV file, roughly.
+
+
+def scan(path: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
 
 
 def parquet_rows(path: Path) -> int | None:
@@ -24,19 +28,24 @@ def parquet_rows(path: Path) -> int | None:
         with path.open("rb") as file:
             if file.read(4) != b"PAR1":
                 return None
-        return int(pl.scan_parquet(path, glob=False, hive_partitioning=False).select(pl.len()).collect().item())
+        return int(scan(path).select(pl.len()).collect().item())
     except (OSError, pl.exceptions.PolarsError):
         return None  # Reading it whole gives the message.
 
 
-def sheets_in_pieces(source: Any, options: ReadOptions, wanted: Wanted, rows: int) -> Iterator[Sheet]:
-    """One file or frame in sheets of about so many rows. Formats that cannot be cut between rows come whole."""
+def sheets_in_pieces(
+    source: Any, options: ReadOptions, wanted: Wanted, rows: int, columns: Sequence[str] | None = None
+) -> Iterator[Sheet]:
+    """One file or frame in sheets of about so many rows. Formats that cannot be cut between rows come whole.
+
+    Of a Parquet file, only the `columns` are read if any are named.
+    """
     if isinstance(source, Path) and (count := parquet_rows(source)):
-        scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
+        cells = scan(source).select(columns or pl.all())
         for first in range(0, count, rows):
-            yield formats.recognise(typed_sheet(scan.slice(first, rows).collect(), source.name, "Parquet", first + 1))
-    elif isinstance(source, Path) and _is_long_text(source, rows * _BYTES_A_ROW):
-        yield from _text_pieces(source, options, rows * _BYTES_A_ROW)
+            yield formats.recognise(typed_sheet(cells.slice(first, rows).collect(), source.name, "Parquet", first + 1))
+    elif isinstance(source, Path) and _is_long_text(source, rows * BYTES_A_ROW):
+        yield from _text_pieces(source, options, rows * BYTES_A_ROW)
     else:
         yield from open_sheets(source, options, wanted)
 

@@ -25,6 +25,11 @@ class History:
     def count(self, table: Table) -> int:
         return self._connection.execute(select(func.count()).select_from(table)).scalar_one()
 
+    def state(self) -> str:
+        """Text that changes with whatever a run or a note changes."""
+        rows = (self.read(table).hash_rows(0).sum() for table in (schema.meters, schema.notes))
+        return repr((*rows, self.count(schema.changes), sorted(self.settings().items())))
+
     def add(self, table: Table, rows: pl.DataFrame) -> None:
         self._insert(table, rows.to_dicts())
 

@@ -13,12 +13,13 @@ from heatprint.readers.parsing.parser import Parser
 from heatprint.readers.parsing.words import translate, words
 from heatprint.readers.steps import PART
 
+ID_ROLES = ("meter_id", "site_id", "id")
 _YES = {"yes", "y", "true", "1", "x", "ja", "oui", "si"}
 
 
 def identities(parser: Parser, times: pl.DataFrame) -> list[pl.Series]:
     """Those of `meter_id`, `site_id`, `fuel`, `flow` and `PART` that the rows have."""
-    meters, sites = series_ids(parser, "meter_id", "site_id", "id"), id_column(parser, "site_id")
+    meters, sites = series_ids(parser, *ID_ROLES), id_column(parser, "site_id")
     if sites is not None and meters is not None and sites.has_nulls():  # A site may be written once for its meters.
         sites = pl.DataFrame({METER: meters, SITE: sites}).select(pl.col(SITE).forward_fill().over(METER))[SITE]
     found = {METER: meters, SITE: sites}

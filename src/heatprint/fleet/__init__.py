@@ -1,0 +1,1 @@
+"""Batches of a job over cores or a Dask cluster, with their results kept on disk."""

@@ -1,0 +1,85 @@
+"""What differs between the two databases: connecting, taking turns, and which errors are the user's to mend."""
+
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine, NullPool, create_engine, make_url
+from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
+
+from heatprint.core.errors import InputError
+
+_HEADER_BYTES = 100  # SQLite would take a file of one byte for an empty database, and write over it.
+_CONNECT_SECONDS = 5
+_LOCK = int.from_bytes(b"heatprnt")
+_NOT_PERMITTED = "42501"
+
+
+class Sqlite:
+    def __init__(self, path: Path | None, create: bool) -> None:
+        if path is not None and not create and not path.is_file():
+            raise InputError(f"{path}: there is no such store. `heatprint monitor --store {path}` makes one.")
+        if path is not None and path.is_file() and 0 < path.stat().st_size < _HEADER_BYTES:
+            raise InputError(f"{path} is not a database. Name another file.")
+        self.name, self._file = str(path), path.absolute() if path else ":memory:"
+
+    def engine(self, wait: float) -> Engine:
+        def connect() -> sqlite3.Connection:
+            # With no isolation level the driver leaves transactions to us, and so they take in migrations too.
+            return sqlite3.connect(self._file, timeout=wait, isolation_level=None)
+
+        return create_engine("sqlite://", creator=connect, poolclass=NullPool)
+
+    def begin(self, connection: Connection, *, write: bool, is_new: bool) -> None:
+        if is_new:
+            # It fails only where another run is making the same store, and that one has then set it.
+            with suppress(DatabaseError):
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+
+    def fault(self, error: DatabaseError) -> str | None:
+        return str(error.orig) if type(error.orig) in (sqlite3.DatabaseError, sqlite3.OperationalError) else None
+
+
+class Postgres:
+    def __init__(self, address: str) -> None:
+        try:
+            url = make_url(address)
+        except (ArgumentError, ValueError):
+            url = None
+        # After a second @, the rest of a password would be taken for the host or the database, and shown.
+        if (
+            url is None
+            or url.get_backend_name() not in ("postgresql", "postgres")
+            or "@" in f"{url.host}{url.database}"
+        ):
+            raise InputError(
+                "--store: write an address as postgresql://USER:PASSWORD@HOST/DATABASE, with %40 for an @ in the "
+                "password."
+            )
+        self._url = url.set(drivername="postgresql+psycopg")
+        self.name = url.set(query={}).render_as_string(hide_password=True)
+
+    def engine(self, wait: float) -> Engine:
+        self._wait = wait
+        try:
+            return create_engine(self._url, poolclass=NullPool, connect_args={"connect_timeout": _CONNECT_SECONDS})
+        except ImportError:
+            raise InputError('--store needs a driver. Install it with: pip install "heatprint[postgres]"') from None
+
+    def begin(self, connection: Connection, *, write: bool, is_new: bool) -> None:
+        connection.rollback()
+        if write:
+            connection.exec_driver_sql(f"SET LOCAL lock_timeout = {max(int(1000 * self._wait), 1)}")
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK})")
+        else:
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+
+    def fault(self, error: DatabaseError) -> str | None:
+        state = getattr(error.orig, "sqlstate", None)
+        if not isinstance(error, OperationalError) and state not in (None, _NOT_PERMITTED):
+            return None
+        why = str(error.orig).partition("\n")[0]
+        for secret in filter(None, (self._url.password, *self._url.normalized_query.get("password", ()))):
+            why = why.replace(secret, "***")
+        return why
