@@ -32,12 +32,15 @@ __all__ = [
 # The scikit-learn estimators and their modules, which are imported on first use as that takes a second.
 _ESTIMATORS = {
     "AutoRegressor": "selection.auto_regressor",
+    "C45Classifier": "rules.classifiers",
     "ChangePointRegressor": "families.change_point",
     "EchoStateNetwork": "families.networks",
     "GaussianMixtureRegressor": "families.mixture",
     "GaussianProcess": "families.gaussian_process",
     "LeastSquaresSVM": "families.least_squares_svm",
     "RadialBasisNetwork": "families.networks",
+    "RipperClassifier": "rules.classifiers",
+    "RuleClassifier": "rules.classifiers",
 }
 __all__ += list(_ESTIMATORS)
 

@@ -30,19 +30,23 @@ class Inputs:
     select: int | None = None
 
 
+def preparation(columns: int, categorical: Sequence[int]) -> Any:
+    """A transformer that fills in and standardises the numbers, and then gives each category a column."""
+    numeric = [column for column in range(columns) if column not in categorical]
+    steps = [SimpleImputer(strategy="median", keep_empty_features=True)] if numeric else []
+    scaling = make_pipeline(*steps, StandardScaler())
+    if not categorical:
+        return scaling
+    encoder = OneHotEncoder(handle_unknown="ignore", max_categories=_MOST_CATEGORIES, sparse_output=False)
+    return make_column_transformer((scaling, numeric), (encoder, list(categorical)))
+
+
 class FittedModel:
     """One family with one choice of settings, fitted to some rows."""
 
     def __init__(self, family: str, settings: Mapping[str, Any], inputs: Inputs, x: Floats, y: Floats) -> None:
         numeric = [column for column in range(x.shape[1]) if column not in inputs.categorical]
-        steps = [SimpleImputer(strategy="median", keep_empty_features=True)] if numeric else []
-        scaler = StandardScaler()
-        self._preparation = make_pipeline(*steps, scaler)
-        if inputs.categorical:
-            encoder = OneHotEncoder(handle_unknown="ignore", max_categories=_MOST_CATEGORIES, sparse_output=False)
-            self._preparation = make_column_transformer(
-                (self._preparation, numeric), (encoder, list(inputs.categorical))
-            )
+        self._preparation = preparation(x.shape[1], inputs.categorical)
         prepared = self._preparation.fit_transform(x)
 
         # Settings that point at columns, which must then stay as they are.

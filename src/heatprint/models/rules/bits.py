@@ -1,0 +1,132 @@
+"""Sets of rows as bits, and an index that gives the rows of any test with two look-ups.
+
+Each column is divided into slots: one for missing values, and then its values in order. `upto[slot]` holds the rows in
+that slot or an earlier one, so `<=`, `>` and `==` are all `upto[high] & ~upto[low]`.
+"""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from heatprint.models.compiled import Flags, Floats, Integers, kernel
+from heatprint.models.rules.lists import Condition, Operator, threshold_between
+
+Bits = NDArray[np.uint64]
+AT_MOST, ABOVE, EQUAL = range(3)
+FEATURE, OPERATOR, LOW, HIGH = range(4)
+_OPERATORS: tuple[Operator, ...] = ("<=", ">", "==")
+_MOST_SLOTS, _MOST_CATEGORIES = 64, 256
+
+
+class Index(NamedTuple):
+    slots: NDArray[np.uint32]
+    """By row and column."""
+    upto: Bits
+    tests: Integers
+    """A row for each: FEATURE, OPERATOR, LOW and HIGH."""
+    order: Integers
+    """Each column's rows by value, one column after another. A *place* is a position in this."""
+    values: Floats
+    """By place."""
+    ends: Integers
+    """The place after each slot's last row."""
+
+
+def packed(flags: Flags) -> Bits:
+    padded = np.zeros((*flags.shape[:-1], -(-flags.shape[-1] // 64) * 64), bool)
+    padded[..., : flags.shape[-1]] = flags
+    return np.packbits(padded, axis=-1, bitorder="little").view(np.uint64)
+
+
+def indexed(x: Floats, categorical: Collection[int], coded: Collection[int] = ()) -> Index:
+    """Categorical columns are tested for equality, numbers against thresholds, and `coded` ones both ways."""
+    rows = len(x)
+    order = np.argsort(x.T, axis=1, kind="stable")
+    values, slots = np.take_along_axis(x.T, order, axis=1), np.empty(x.shape, np.uint32)
+    upto, tests, ends = [], [], []
+    for column, ordered in enumerate(values):
+        known, first = int(np.sum(~np.isnan(ordered))), len(ends)
+        edges = np.append(np.flatnonzero(np.diff(ordered[:known])) + 1, known)
+        testable = np.arange(len(edges))
+        if column in categorical:
+            testable = np.argsort(-np.diff(edges, prepend=0), kind="stable")[:_MOST_CATEGORIES]
+            kept = np.unique(np.concatenate([testable, (testable - 1).clip(0), [len(edges) - 1]]))
+            edges, testable = edges[kept], np.searchsorted(kept, np.sort(testable))
+        elif len(edges) > _MOST_SLOTS:
+            edges = np.unique(edges[np.searchsorted(edges, np.linspace(0, known, _MOST_SLOTS + 1)[1:])])
+        own = np.zeros(rows, np.uint32)
+        own[order[column, :known]] = np.repeat(np.arange(1, len(edges) + 1), np.diff(edges, prepend=0))
+        slots[:, column], last = first + own, first + len(edges)
+        upto.append(packed((own <= np.arange(len(edges) + 1, dtype=np.uint32)[:, None]) & (own > 0)))
+        ends += [column * rows, *(column * rows + edges)]
+        if column not in categorical:
+            tests += [(column, AT_MOST, first, slot) for slot in range(first + 1, last)]
+            tests += [(column, ABOVE, slot, last) for slot in range(first + 1, last)]
+        if known and (column in categorical or column in coded):
+            tests += [(column, EQUAL, first + each, first + each + 1) for each in testable]
+    table = np.array(tests, np.int64).reshape(-1, 4)
+    return Index(slots, np.vstack(upto), table, order.ravel(), values.ravel(), np.array(ends))
+
+
+def condition_of(index: Index, test: int, place: int | None = None) -> Condition:
+    """A test in the column's own values. `place` moves a threshold from the edge of its slot."""
+    feature, operator, low, high = index.tests[test].tolist()
+    if operator == EQUAL:
+        return Condition(feature, "==", float(index.values[index.ends[low]]))
+    place = place or index.ends[high if operator == AT_MOST else low]
+    return Condition(feature, _OPERATORS[operator], threshold_between(*index.values[place - 1 : place + 1]))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def ones(context: Any, word: Any) -> Any:
+    """How many bits are set, in one instruction."""
+    from numba import int64
+
+    return int64(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@kernel
+def lowest(word: np.uint64) -> int:
+    return int(ones(~word & (word - np.uint64(1))))
+
+
+@kernel
+def count(rows: Bits, among: Bits) -> int:
+    total = 0
+    for word in range(len(rows)):
+        total += ones(rows[word] & among[word])
+    return total
+
+
+@kernel
+def narrow(rows: Bits, upto: Bits, low: int, high: int) -> None:
+    """Keep the rows that pass a test."""
+    for word in range(len(rows)):
+        rows[word] &= upto[high, word] & ~upto[low, word]
+
+
+@kernel
+def tally(slots: NDArray[np.uint32], rows: Bits, start: int, most: int, running: Integers) -> int:
+    """Count about `most` of the rows at most, from the word `start` on, and say how many that was.
+
+    `running[high] - running[low]` of them then pass a test.
+    """
+    running[:] = 0
+    seen = 0
+    for step in range(len(rows)):
+        at = start + step - (len(rows) if start + step >= len(rows) else 0)
+        word = rows[at]
+        while word:
+            row = np.uint64(64 * at + lowest(word))
+            word &= word - np.uint64(1)
+            seen += 1
+            for column in range(slots.shape[1]):
+                running[slots[row, column]] += 1
+        if seen >= most:
+            break
+    for slot in range(1, len(running)):
+        running[slot] += running[slot - 1]
+    return seen

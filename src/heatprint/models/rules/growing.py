@@ -1,0 +1,194 @@
+"""RIPPER's kernels: growing and pruning one rule, and description lengths (Cohen 1995, "Fast effective rule induction").
+
+A rule is an array with a row for each condition: its test, and the place of its threshold.
+"""
+
+import math
+
+import numpy as np
+
+from heatprint.models.compiled import Flags, Floats, Integers, kernel
+from heatprint.models.rules.bits import AT_MOST, EQUAL, Bits, Index, count, lowest, narrow, ones, tally
+
+_LONGEST = 64
+_SAMPLE = 2048  # Rows of each side that choose a condition's column. All rows then set its threshold.
+
+
+@kernel
+def _holds(rows: Bits, row: int) -> int:
+    return 1 if rows[row >> 6] & (np.uint64(1) << np.uint64(row & 63)) else 0
+
+
+@kernel
+def _apply(index: Index, test: int, place: int, rows: Bits) -> None:
+    _, operator, low, high = index.tests[test]
+    edge, before = index.ends[high if operator == AT_MOST else low], rows.copy()
+    narrow(rows, index.upto, low, high)
+    if operator != EQUAL:
+        for row in index.order[min(edge, place) : max(edge, place)]:
+            rows[row >> 6] ^= before[row >> 6] & (np.uint64(1) << np.uint64(row & 63))
+
+
+@kernel
+def covered_by(index: Index, rule: Integers, among: Bits) -> Bits:
+    rows = among.copy()
+    for step in range(len(rule)):
+        _apply(index, rule[step, 0], rule[step, 1], rows)
+    return rows
+
+
+@kernel
+def _gain(p: float, n: float, before: float) -> float:
+    """FOIL's information gain, with Laplace's correction."""
+    return p * (math.log((p + 1) / (p + n + 1)) - before)
+
+
+@kernel
+def _threshold(index: Index, test: int, good: Bits, bad: Bits, before: float, least: int) -> int:
+    """The best place between any two values of the slots on either side of a test's edge."""
+    _, operator, low, high = index.tests[test]
+    slot = high if operator == AT_MOST else low
+    first, stop, values = index.ends[slot - 1], index.ends[slot + 1], index.values
+    best: int = index.ends[slot]
+    if operator == EQUAL or (values[first] == values[best - 1] and values[best] == values[stop - 1]):
+        return best
+    p, n, sign = count(good, index.upto[slot - 1]), count(bad, index.upto[slot - 1]), 1
+    if operator != AT_MOST:
+        p, n, sign = count(good, index.upto[high]) - p, count(bad, index.upto[high]) - n, -1
+    most, last, changed, leading = -1.0, best, True, False
+    for place in range(first + 1, stop):
+        is_good, is_bad = _holds(good, index.order[place - 1]), _holds(bad, index.order[place - 1])
+        p, n, changed = p + sign * is_good, n + sign * is_bad, changed or is_good + is_bad > 0
+        if values[place] > values[place - 1]:
+            gain = _gain(float(p), float(n), before) if changed and p >= least else -np.inf
+            if gain > most:
+                most, leading = gain, True
+                best = last = place
+            elif changed:
+                leading = False
+            elif leading:
+                last = place
+            changed = False
+    best = (best + last) // 2  # The middle of a gap that holds none of these rows.
+    while values[best] == values[best - 1]:
+        best += 1
+    return best
+
+
+@kernel
+def grown(index: Index, start: Integers, positive: Bits, negative: Bits, least: int, offset: int) -> Integers:
+    """Add the condition with the greatest gain until the rule covers no negative row."""
+    rule, size = np.empty((_LONGEST, 2), np.int64), len(start)
+    for step in range(size):
+        rule[step, 0], rule[step, 1] = start[step, 0], start[step, 1]
+    good, bad = covered_by(index, start, positive), covered_by(index, start, negative)
+    goods, bads = np.empty(len(index.ends), np.int64), np.empty(len(index.ends), np.int64)
+    while size < _LONGEST:
+        all_good, all_bad = count(good, good), count(bad, bad)
+        if not all_good or not all_bad:
+            break
+        per_good = all_good / tally(index.slots, good, offset, np.int64(_SAMPLE), goods)
+        per_bad = all_bad / tally(index.slots, bad, offset, np.int64(_SAMPLE), bads)
+        before, most, best = math.log((all_good + 1) / (all_good + all_bad + 1)), 1e-9, -1
+        for test in range(len(index.tests)):
+            low, high = index.tests[test, 2], index.tests[test, 3]
+            p = per_good * (goods[high] - goods[low])
+            if p >= least and -p * before > most:
+                gain = _gain(p, per_bad * (bads[high] - bads[low]), before)
+                if gain > most:
+                    most, best = gain, test
+        if best < 0:
+            break
+        rule[size, 0], rule[size, 1] = best, _threshold(index, best, good, bad, before, least)
+        _apply(index, best, rule[size, 1], good)
+        _apply(index, best, rule[size, 1], bad)
+        size += 1
+    return rule[:size]
+
+
+@kernel
+def pruned(index: Index, rule: Integers, positive: Bits, negative: Bits, by_error: bool) -> Integers:
+    """Delete the final conditions that do not help on the pruning rows.
+
+    A new rule is judged by (p + 1) / (p + n + 2), which ranks as Cohen's (p − n) / (p + n) does but is defined for no
+    rows. A rival to an existing rule is judged `by_error` of the whole set.
+    """
+    good, bad, best, most = positive.copy(), negative.copy(), len(rule), -np.inf
+    for step in range(len(rule)):
+        _apply(index, rule[step, 0], rule[step, 1], good)
+        _apply(index, rule[step, 0], rule[step, 1], bad)
+        p, n = count(good, good), count(bad, bad)
+        worth = p - n if by_error else (p + 1) / (p + n + 2)
+        if worth > most:
+            best, most = step + 1, worth
+    return rule[:best]
+
+
+@kernel
+def growing_part(rows: Bits, draws: Floats) -> Bits:
+    """All but one, drawn at random, of each three successive rows."""
+    part, seen = rows.copy(), 0
+    for at in range(len(rows)):
+        word = rows[at]
+        while word:
+            if int(3 * draws[seen // 3 % len(draws)]) == seen % 3:
+                part[at] ^= np.uint64(1) << np.uint64(lowest(word))
+            word &= word - np.uint64(1)
+            seen += 1
+    return part
+
+
+@kernel
+def subset_bits(total: float, chosen: float, chance: float) -> float:
+    """The bits that name `chosen` of `total` things, each expected with that chance."""
+    chance = min(max(chance, 1e-12), 1 - 1e-12)
+    return -chosen * math.log2(chance) - (total - chosen) * math.log2(1 - chance)
+
+
+@kernel
+def exception_bits(p: int, n: int, positives: int, negatives: int, share: float) -> float:
+    """The bits that name the errors of rules that cover p and n rows (Quinlan 1995, "MDL and categorical theories").
+
+    `share` is the part of the errors that is expected to be false positives.
+    """
+    inside, outside, missed = float(p + n), float(positives + negatives - p - n), float(positives - p)
+    if inside > outside:
+        chances = share * (n + missed) / inside, missed / max(outside, 1)
+    else:
+        chances = n / max(inside, 1), (1 - share) * (n + missed) / max(outside, 1)
+    bits = subset_bits(inside, float(n), chances[0]) + subset_bits(outside, missed, chances[1])
+    return math.log2(inside + outside + 1) + bits
+
+
+@kernel
+def compressed(
+    covers: Bits, theory: Floats, fixed: Bits, positive: Bits, negative: Bits, share: float
+) -> tuple[float, Flags]:
+    """Delete in turn each rule that adds to the description length. Gives that length, and the rules kept.
+
+    `fixed` holds the rows of other rules, which stay.
+    """
+    others, kept = np.zeros((len(covers) + 1, len(fixed)), np.uint64), np.ones(len(covers), np.bool_)
+    for rule in range(len(covers) - 1, -1, -1):
+        for word in range(len(fixed)):
+            others[rule, word] = others[rule + 1, word] | covers[rule, word]
+    covered, positives, negatives = fixed.copy(), count(positive, positive), count(negative, negative)
+    p = n = 0
+    for word in range(len(fixed)):
+        p += ones((fixed[word] | others[0, word]) & positive[word])
+        n += ones((fixed[word] | others[0, word]) & negative[word])
+    data, rules = exception_bits(p, n, positives, negatives, share), 0.0
+    for rule in range(len(covers)):
+        own_p = own_n = 0
+        for word in range(len(fixed)):
+            own = covers[rule, word] & ~covered[word] & ~others[rule + 1, word]
+            own_p += ones(own & positive[word])
+            own_n += ones(own & negative[word])
+        without = exception_bits(p - own_p, n - own_n, positives, negatives, share)
+        if without <= data + theory[rule] or own_n >= own_p:
+            kept[rule], data, p, n = False, without, p - own_p, n - own_n
+        else:
+            rules += theory[rule]
+            for word in range(len(fixed)):
+                covered[word] |= covers[rule, word]
+    return data + rules, kept
