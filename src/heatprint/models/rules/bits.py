@@ -15,6 +15,7 @@ from heatprint.models.compiled import Flags, Floats, Integers, kernel
 from heatprint.models.rules.lists import Condition, Operator, threshold_between
 
 Bits = NDArray[np.uint64]
+Slots = NDArray[np.uint16 | np.uint32]
 AT_MOST, ABOVE, EQUAL = range(3)
 FEATURE, OPERATOR, LOW, HIGH = range(4)
 _OPERATORS: tuple[Operator, ...] = ("<=", ">", "==")
@@ -22,7 +23,7 @@ _MOST_SLOTS, _MOST_CATEGORIES = 64, 256
 
 
 class Index(NamedTuple):
-    slots: NDArray[np.uint32]
+    slots: Slots
     """By row and column."""
     upto: Bits
     tests: Integers
@@ -44,7 +45,7 @@ def packed(flags: Flags) -> Bits:
 def indexed(x: Floats, categorical: Collection[int], coded: Collection[int] = ()) -> Index:
     """Categorical columns are tested for equality, numbers against thresholds, and `coded` ones both ways."""
     rows = len(x)
-    order = np.argsort(x.T, axis=1, kind="stable")
+    order = np.argsort(x.T, axis=1)
     values, slots = np.take_along_axis(x.T, order, axis=1), np.empty(x.shape, np.uint32)
     upto, tests, ends = [], [], []
     for column, ordered in enumerate(values):
@@ -68,7 +69,8 @@ def indexed(x: Floats, categorical: Collection[int], coded: Collection[int] = ()
         if known and (column in categorical or column in coded):
             tests += [(column, EQUAL, first + each, first + each + 1) for each in testable]
     table = np.array(tests, np.int64).reshape(-1, 4)
-    return Index(slots, np.vstack(upto), table, order.ravel(), values.ravel(), np.array(ends))
+    small = slots.astype(np.uint16) if len(ends) <= 2**16 else slots  # Counting waits on memory.
+    return Index(small, np.vstack(upto), table, order.ravel(), values.ravel(), np.array(ends))
 
 
 def condition_of(index: Index, test: int, place: int | None = None) -> Condition:
@@ -109,7 +111,7 @@ def narrow(rows: Bits, upto: Bits, low: int, high: int) -> None:
 
 
 @kernel
-def tally(slots: NDArray[np.uint32], rows: Bits, start: int, most: int, running: Integers) -> int:
+def tally(slots: Slots, rows: Bits, start: int, most: int, running: Integers) -> int:
     """Count about `most` of the rows at most, from the word `start` on, and say how many that was.
 
     `running[high] - running[low]` of them then pass a test.

@@ -55,12 +55,12 @@ class RuleList(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if at in declared or at in self.categorical or _holds_text(column)
         }
         x, rng = self._numbers(cells), np.random.default_rng(self.random_state)
-        order = np.lexsort((codes, *x.T))[rng.permutation(len(x))]
+        order = _by_content(x, codes)[rng.permutation(len(x))]
         self._coded = self._learn(x[order], codes[order], list(self.categories_), rng)
         self.counts_ = np.zeros((len(self._coded), len(self.classes_)), int)
         np.add.at(self.counts_, (first_fired(self._coded, x), codes), 1)
         labels = self.classes_.tolist()
-        self.rules_ = [Rule(labels[label], tuple(map(self._decoded, tests))) for label, tests in self._coded]
+        self.rules_ = [Rule(labels[label], tuple(map(self.decoded, tests))) for label, tests in self._coded]
         return self
 
     def apply(self, X: Any) -> Integers:
@@ -112,7 +112,8 @@ class RuleList(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         decided = (fired == index for index in range(len(self.rules_)))
         return [{"coverage": own.mean(), "accuracy": right[own].mean() if own.any() else None} for own in decided]
 
-    def _decoded(self, condition: Any) -> Any:
+    def decoded(self, condition: Any) -> Any:
+        """A condition that holds the code of a category, as those of a tree do, with the category itself."""
         known = self.categories_.get(condition.feature)
         return condition._replace(value=known[int(condition.value)]) if known else condition
 
@@ -127,6 +128,15 @@ class RuleList(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if np.isinf(x).any():
             raise ValueError("Input X contains infinity. Write NaN for a missing value.")
         return x
+
+
+def _by_content(x: Floats, y: Integers) -> Integers:
+    """An order of the rows that their values alone set. Sorting by a hash is many times faster than by each column."""
+    key = y.astype(np.uint64)
+    for column in x.T:
+        key = (key ^ (np.nan_to_num(column, nan=np.inf) + 0.0).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        key ^= key >> np.uint64(32)
+    return np.argsort(key)
 
 
 def _as_cells(X: Any) -> Any:

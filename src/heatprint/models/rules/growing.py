@@ -8,15 +8,10 @@ import math
 import numpy as np
 
 from heatprint.models.compiled import Flags, Floats, Integers, kernel
-from heatprint.models.rules.bits import AT_MOST, EQUAL, Bits, Index, count, lowest, narrow, ones, tally
+from heatprint.models.rules.bits import AT_MOST, EQUAL, Bits, Index, count, narrow, ones, tally
 
 _LONGEST = 64
 _SAMPLE = 2048  # Rows of each side that choose a condition's column. All rows then set its threshold.
-
-
-@kernel
-def _holds(rows: Bits, row: int) -> int:
-    return 1 if rows[row >> 6] & (np.uint64(1) << np.uint64(row & 63)) else 0
 
 
 @kernel
@@ -56,9 +51,14 @@ def _threshold(index: Index, test: int, good: Bits, bad: Bits, before: float, le
     if operator != AT_MOST:
         p, n, sign = count(good, index.upto[high]) - p, count(bad, index.upto[high]) - n, -1
     most, last, changed, leading = -1.0, best, True, False
+    order, either = index.order, good | bad
     for place in range(first + 1, stop):
-        is_good, is_bad = _holds(good, index.order[place - 1]), _holds(bad, index.order[place - 1])
-        p, n, changed = p + sign * is_good, n + sign * is_bad, changed or is_good + is_bad > 0
+        row = order[place - 1]
+        if (either[row >> 6] >> np.uint64(row & 63)) & np.uint64(1):
+            is_good = np.int64((good[row >> 6] >> np.uint64(row & 63)) & np.uint64(1))
+            p, n, changed = p + sign * is_good, n + sign * (1 - is_good), True
+        elif not (changed or leading):
+            continue
         if values[place] > values[place - 1]:
             gain = _gain(float(p), float(n), before) if changed and p >= least else -np.inf
             if gain > most:
@@ -125,16 +125,15 @@ def pruned(index: Index, rule: Integers, positive: Bits, negative: Bits, by_erro
 
 
 @kernel
-def growing_part(rows: Bits, draws: Floats) -> Bits:
-    """All but one, drawn at random, of each three successive rows."""
+def growing_part(rows: Bits, held: Flags) -> Bits:
+    """The rows less those that `held`, a pattern that repeats, marks."""
     part, seen = rows.copy(), 0
     for at in range(len(rows)):
         word = rows[at]
         while word:
-            if int(3 * draws[seen // 3 % len(draws)]) == seen % 3:
-                part[at] ^= np.uint64(1) << np.uint64(lowest(word))
-            word &= word - np.uint64(1)
-            seen += 1
+            rest = word & (word - np.uint64(1))
+            part[at] ^= (word ^ rest) * np.uint64(held[seen])
+            word, seen = rest, seen + 1 if seen + 1 < len(held) else 0
     return part
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from heatprint.models.compiled import Flags, Floats, Integers
 
 Operator = Literal["<=", ">", "=="]
+_ROWS_IN_CACHE = 16_384
 _TESTS = {"<=": np.less_equal, ">": np.greater, "==": np.equal}
 
 
@@ -50,9 +51,11 @@ class Rule(NamedTuple):
 
 def first_fired(rules: Sequence[Rule], x: Floats) -> Integers:
     """The index of each row's rule."""
-    fired, x = np.full(len(x), len(rules) - 1), np.asfortranarray(x)
-    for index in reversed(range(len(rules) - 1)):
-        fired[rules[index].covers(x)] = index
+    fired = np.full(len(x), len(rules) - 1)
+    for first in range(0, len(x), _ROWS_IN_CACHE):
+        own, rows = fired[first : first + _ROWS_IN_CACHE], np.asfortranarray(x[first : first + _ROWS_IN_CACHE])
+        for index in reversed(range(len(rules) - 1)):
+            own[rules[index].covers(rows)] = index
     return fired
 
 

@@ -104,7 +104,8 @@ class _OneClass:
         """Two thirds of the rows left, to grow on."""
         start = self.rng.integers(len(self.dealt) - len(left))
         negative = self.negative & left & self.dealt[start : start + len(left)]
-        return growing.growing_part(self.positive & left, self.rng.random(256)) | negative
+        one_in_three = (self.rng.integers(3, size=(256, 1)) == np.arange(3)).ravel()
+        return growing.growing_part(self.positive & left, one_in_three) | negative
 
     def _learnt(self, start: Integers, left: Bits, part: Bits, later: Bits | None = None) -> _Found:
         offset = int(self.rng.integers(len(left)))

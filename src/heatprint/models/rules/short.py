@@ -1,7 +1,7 @@
 """The most accurate short list: a length from RIPPER, more rows from a smooth model, and a search."""
 
+import math
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 from sklearn.neural_network import MLPClassifier
@@ -11,7 +11,7 @@ from heatprint.models.rules.annealing import FIRST, LABEL, SIZE, annealed
 from heatprint.models.rules.bits import condition_of, indexed, packed
 from heatprint.models.rules.lists import Rule, labels_of, length, merged
 from heatprint.models.rules.ripper import ripper
-from heatprint.models.rules.ties import tied
+from heatprint.models.rules.ties import levels_of, tied
 from heatprint.models.selection.pipelines import preparation
 from heatprint.models.selection.running import single_threaded
 
@@ -22,6 +22,8 @@ _SHARE_OF_RIPPER = 0.9
 _SHORTEST, _LONGEST = 4, 100
 _MOST_CODES = 12
 _PRICE = 1.25  # Training errors that a condition must put right.
+_TAUGHT_PRICE = 0.4  # The same where a network has filled the gaps, so that there is less to overfit.
+_DOUBT = 1.0  # Standard errors by which the network may trail RIPPER on the rows held out.
 _RESTARTS = 4
 _STEPS = 600  # For each condition allowed, in each restart.
 _HEAT = 0.004
@@ -39,7 +41,7 @@ def short_list(
     x, y = _taught(x, y, categorical, int(_TAUGHT_ROWS * min(effort, 1)), rng)
     index = indexed(x, categorical, coded)
     classes = packed(np.vstack([y == np.arange(y.max() + 1)[:, None], np.ones(len(y), bool)]))
-    price = min(_PRICE, real / 20) * np.sqrt(len(y) / real)
+    price = min(_PRICE if len(y) == real else _TAUGHT_PRICE, real / 20) * np.sqrt(len(y) / real)
     steps, heat = int(effort * _STEPS * min(limit, real / 10)) + 50, max(_HEAT * len(y), price)
     runs = (annealed(index, y, classes, limit, price, steps, heat, seed) for seed in rng.integers(2**31, size=_RESTARTS))
     return [
@@ -57,27 +59,39 @@ def _is_code(column: Floats) -> bool:
 def _taught(
     x: Floats, y: Integers, categorical: Collection[int], total: int, rng: np.random.Generator
 ) -> tuple[Floats, Integers]:
-    """The rows, and new combinations of their inputs as a small network classes them, if it beats rules on unseen rows.
+    """The rows, and other combinations of their inputs as a small network classes them, if it beats RIPPER.
 
-    Thresholds fitted to a few hundred rows follow their accidents. A table that fills its grid has nothing to add.
+    Rules fitted to a few hundred rows follow the accidents of which designs were simulated.
     """
-    if not _FEWEST_TO_TEACH <= len(y) <= total / 2:
+    if not _FEWEST_TO_TEACH <= len(y) < total or not len(new := _other_designs(x, categorical, total - len(y), rng)):
         return x, y
-    sets = tied(x, categorical)
-    if sum(np.log(len(np.unique(np.nan_to_num(x[:, each]), axis=0))) for each in sets) < np.log(1.5 * len(y)):
-        return x, y
-    prepare, part = preparation(x.shape[1], list(categorical)).fit(x), len(y) * 2 // 3
-
-    def network(rows: slice) -> Any:
-        model = MLPClassifier(hidden_layer_sizes=12, activation="tanh", solver="lbfgs", alpha=1.0, max_iter=120, random_state=0)
-        return model.fit(prepare.transform(x[rows]), y[rows])
-
+    # A column with few values is also a category, as a coded orientation may be.
+    few = [at for at, each in enumerate(levels_of(x)) if each is not None and 2 <= each.max() < _MOST_CODES]
+    every = np.vstack([x, new])
+    inputs = np.hstack([every, every[:, [column for column in few if column not in categorical]]])
+    coded, part = [*categorical, *range(x.shape[1], inputs.shape[1])], len(y) * 3 // 4
+    inputs = preparation(inputs.shape[1], coded).fit_transform(inputs)
+    network = MLPClassifier(hidden_layer_sizes=14, activation="tanh", solver="lbfgs", alpha=0.6, max_iter=120, random_state=0)
     with single_threaded():
         by_rules = labels_of(ripper(x[:part], y[:part], categorical, 2, 2, rng), x[part:])
-        by_network = network(slice(part)).predict(prepare.transform(x[part:]))
-        if np.mean(by_network != y[part:]) >= 0.85 * np.mean(by_rules != y[part:]):
+        by_network = network.fit(inputs[:part], y[:part]).predict(inputs[part : len(y)])
+        if np.sum(by_network != y[part:]) > np.sum(by_rules != y[part:]) + _DOUBT * np.sum(by_rules != by_network) ** 0.5:
             return x, y
-        new = np.empty((total - len(y), x.shape[1]))
-        for columns in sets:
-            new[:, columns] = x[:, columns][rng.integers(len(y), size=len(new))]
-        return np.vstack([x, new]), np.append(y, network(slice(None)).predict(prepare.transform(new)))
+        return every, np.append(y, network.fit(inputs[: len(y)], y).predict(inputs[len(y) :]))
+
+
+def _other_designs(x: Floats, categorical: Collection[int], most: int, rng: np.random.Generator) -> Floats:
+    """The empty cells of the table's grid or, if those are too many, a random draw. Tied columns stay together."""
+    sets = tied(x, categorical)
+    found = [np.unique(np.nan_to_num(x[:, each], nan=np.inf), True, True, axis=0)[1:] for each in sets]
+    shape = [len(first) for first, _ in found]
+    if math.prod(shape) <= len(x) + most and len(shape) < 32:
+        filled = np.ravel_multi_index([level for _, level in found], shape)
+        cells = np.unravel_index(np.setdiff1d(np.arange(math.prod(shape)), filled)[:most], shape)
+        donors = [first[level] for (first, _), level in zip(found, cells, strict=True)]
+    else:
+        donors = list(rng.integers(len(x), size=(len(sets), most)))
+    new = np.empty((len(donors[0]), x.shape[1]))
+    for columns, rows in zip(sets, donors, strict=True):
+        new[:, columns] = x[np.ix_(rows, columns)]
+    return new
