@@ -50,7 +50,9 @@ def main():
             for title, model in (("RIPPER", RipperClassifier()), ("RuleClassifier", RuleClassifier())):
                 started = time.process_time()
                 model.fit(x[train], y[train])
-                scores[title].append((model.score(x[test], y[test]), length(model.rules_), time.process_time() - started))
+                scores[title].append(
+                    (model.score(x[test], y[test]), length(model.rules_), time.process_time() - started)
+                )
         cells = ("{} {:.1%} with {:.0f} in {:.2f} s".format(key, *np.mean(each, 0)) for key, each in scores.items())
         print(f"{name} ({rows} rows):", ", ".join(cells), flush=True)
 

@@ -3,7 +3,7 @@
     apt-get install weka
     uv run --group benchmarks python benchmarks/rules_speed.py
 
-Times are CPU time in a warm process. Weka's is the lesser of its process's CPU time and the fit's time as it reports it.
+Times are CPU time in a warm process. Weka's is the lesser of its process's CPU time and the fit's time that it prints.
 wittgenstein knows two classes only, so it learns the top third against the rest, and so does ours beside it.
 """
 
@@ -17,7 +17,6 @@ from rule_peers import thirds, weka
 from sklearn.datasets import make_friedman1
 
 from heatprint import C45Classifier, RipperClassifier
-from heatprint.models.rules.lists import length
 
 
 def timed(model, x, y):
@@ -32,9 +31,9 @@ def main():
     train, test = (x[:20_000], y[:20_000]), (x[200_000:], y[200_000:])
     RipperClassifier().fit(x[:500], y[:500])
     for ours, peer in ((RipperClassifier(), "rules.JRip"), (C45Classifier(), "trees.J48")):
-        seconds, (accuracy, conditions, *times) = timed(ours, *train), weka(peer, *train, *test)
-        print(f"{peer}: {min(times):.2f} s, {accuracy:.1%} right, {conditions} conditions")
-        print(f"{ours}: {seconds:.2f} s, {ours.score(*test):.1%} right, {length(ours.rules_)} conditions,", end=" ")
+        seconds, (accuracy, _, *times) = timed(ours, *train), weka(peer, *train, *test)
+        print(f"{peer}: {min(times):.2f} s, {accuracy:.1%} right")
+        print(f"{ours}: {seconds:.2f} s, {ours.score(*test):.1%} right, {len(ours.rules_)} rules,", end=" ")
         print(f"{min(times) / seconds:.1f} times as fast")
     first = None
     for rows in (20_000, 200_000):

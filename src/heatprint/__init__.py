@@ -10,6 +10,7 @@ from heatprint.api.demo import demo
 from heatprint.api.forecast import forecast
 from heatprint.api.history import history
 from heatprint.api.inspect import inspect
+from heatprint.api.loads import loads
 from heatprint.api.monitor import monitor
 from heatprint.api.savings import savings
 from heatprint.api.uvalue import uvalue
@@ -24,6 +25,7 @@ __all__ = [
     "forecast",
     "history",
     "inspect",
+    "loads",
     "monitor",
     "savings",
     "uvalue",

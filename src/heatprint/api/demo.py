@@ -1,5 +1,6 @@
 """`heatprint demo`: every job, on a simulated estate."""
 
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from heatprint.api.baseline import baseline
 from heatprint.api.compare import compare
 from heatprint.api.forecast import forecast
 from heatprint.api.inspect import inspect
+from heatprint.api.loads import loads
 from heatprint.api.monitor import monitor
 from heatprint.api.options import File
 from heatprint.api.savings import savings
@@ -76,6 +78,18 @@ _JOBS: tuple[tuple[str, str, Callable[..., Shown], str, Mapping[str, Any]], ...]
         _YEAR | {"reporting": "2024-03-01..2024-12-31", "price": "0.28", "carbon": "0.21"},
     ),
     ("Which homes need what, worst first?", "homes.html", audit, "homes", {"priority": "low_income"}),
+    (
+        "What load will this design have, and why?",
+        "designs.html",
+        loads,
+        "designs.csv",
+        {
+            "target": ("heating", "cooling"),
+            "predict": "new-designs.csv",
+            "vary": ("glazing share", "wall u"),
+            "quick": True,
+        },
+    ),
     ("What is this wall's U-value?", "wall.html", uvalue, "wall.csv", {"design_u": "0.45"}),
 )
 
@@ -89,6 +103,7 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
         The folder for the input files and the reports.
     """
     from heatprint.present.page import as_page
+    from heatprint.samples.designs import design_files
     from heatprint.samples.download import supplier_download
     from heatprint.samples.estate import estate_files
     from heatprint.samples.homes import home_files
@@ -96,7 +111,7 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
     from heatprint.samples.walls import wall_files
 
     folder = Path(out).expanduser()
-    files = {name: table.write_csv() for name, table in (estate_files() | hourly_files()).items()}
+    files = {name: table.write_csv() for name, table in (estate_files() | hourly_files() | design_files()).items()}
     files["download.csv"] = supplier_download()
     files |= {name: table.write_csv(datetime_format="%F %R") for name, table in wall_files().items()}
     files |= {name: table.write_csv(datetime_format="%F %R") for name, table in home_files().items()}
@@ -108,15 +123,12 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
     stops = []
     for question, page, job, source, options in _JOBS:
         result = job(
-            folder / source, **{name: folder / value if value in files else value for name, value in options.items()}
+            folder / source,
+            **{name: folder / str(value) if value in files else value for name, value in options.items()},
         )
         document = result.report()
         write_text(as_page(replace(document, subtitle=f"{SIMULATED} {document.subtitle}")), folder / page)
-        flags = " ".join(
-            f"--{name.replace('_', '-')} {each}"
-            for name, value in options.items()
-            for each in (value if isinstance(value, tuple) else [value])
-        )
+        flags = " ".join(_flag(name, value) for name, value in options.items())
         stops.append(
             Stop(
                 question, f"heatprint {job.__name__} {source} {flags} --report {page}", page, tuple(document.conclusion)
@@ -125,6 +137,13 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
     tour = Tour(folder / _INDEX, tuple(files), tuple(stops))
     tour.write_report(tour.index)
     return tour
+
+
+def _flag(name: str, value: Any) -> str:
+    flag = f"--{name.replace('_', '-')}"
+    if isinstance(value, bool):
+        return flag
+    return " ".join(f"{flag} {shlex.quote(str(each))}" for each in (value if isinstance(value, tuple) else [value]))
 
 
 def _make_room(folder: Path, files: Mapping[str, str]) -> None:

@@ -89,7 +89,7 @@ def loads(
     limits
         [TARGET@]A,B: your own limits between classes, as in 15,30. A load on a limit is in the lower class.
     max_conditions
-        The most conditions in a load's rules together. By default 24, or three a class if that is more.
+        The most conditions in a load's rules together. By default as many as RIPPER needs, up to 24.
     quick
         Leave out the paper's comparison of methods, and search less for rules and regressors.
     predict
@@ -157,7 +157,9 @@ def loads(
         )
         own = _limits(limits, targets, classes, lambda name: column_of(dataset, name, "--limits"))
         by_frequency = binning == "frequency"
-        request = Request(targets, inputs, ignored, codes, groups, classes or 3, by_frequency, own, max_conditions, quick)
+        request = Request(
+            targets, inputs, ignored, codes, groups, classes or 3, by_frequency, own, max_conditions, quick
+        )
         variants = variants_of(dataset.table, request)
         if new:  # Before the fit, so that a mistake shows at once.
             question = _question(new, variants.inputs, confidence, vary, aim)

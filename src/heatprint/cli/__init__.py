@@ -17,6 +17,7 @@ COMMANDS = (
     heatprint.compare,
     heatprint.forecast,
     heatprint.audit,
+    heatprint.loads,
     heatprint.uvalue,
     heatprint.inspect,
     heatprint.demo,

@@ -18,6 +18,8 @@ _DESIGNS_AT_ONCE = 100
 class Change(NamedTuple):
     design: Floats
     load: float
+    raises: list[int]
+    """The other loads whose class it raises."""
 
 
 def alternatives(space: Space, design: Floats, varied: list[int]) -> tuple[Floats, Floats]:
@@ -38,9 +40,10 @@ def alternatives(space: Space, design: Floats, varied: list[int]) -> tuple[Float
 def smallest_changes(
     model: DesignModel, x: Floats, classes: Integers, wanted: Integers, varied: list[int]
 ) -> dict[tuple[int, int], Change]:
-    """By design and load, the nearest alternative in the `wanted` class or below that raises no other load's class.
+    """By design and load, the nearest alternative in the `wanted` class or below.
 
-    `classes` and `wanted` are by design and load. Of equally near alternatives, that with the least load is taken.
+    `classes` and `wanted` are by design and load. One that raises another load's class is taken only if all do. Of
+    equally near alternatives, that with the least load is taken.
     """
     found: dict[tuple[int, int], Change] = {}
     too_high = np.flatnonzero((classes > wanted).any(axis=1))
@@ -56,16 +59,18 @@ def smallest_changes(
                 designs, sizes = options.pop(row)
                 after = np.column_stack([each.classes.of(own[:, at]) for at, each in enumerate(model.loads)])
                 for at in np.flatnonzero(classes[row] > wanted[row]).tolist():
-                    good = np.flatnonzero((after <= classes[row]).all(axis=1) & (after[:, at] <= wanted[row, at]))
-                    if len(good):
-                        best = good[np.lexsort((own[good, at], sizes[good]))[0]]
-                        found.setdefault((row, at), Change(designs[best], float(own[best, at])))
-                    elif (row, at) not in found:
+                    rising = after > classes[row]
+                    if len(good := np.flatnonzero(after[:, at] <= wanted[row, at])):
+                        best = good[np.lexsort((own[good, at], sizes[good], rising[good].any(axis=1)))[0]]
+                        change = Change(designs[best], float(own[best, at]), np.flatnonzero(rising[best]).tolist())
+                        if found.setdefault((row, at), change).raises and not change.raises:
+                            found[row, at] = change
+                    if (row, at) not in found or found[row, at].raises:
                         options[row] = designs[end:], sizes[end:]
     return found
 
 
 def _loads(model: DesignModel, x: Floats) -> Floats:
     _, first, back = np.unique(np.nan_to_num(x, nan=np.inf), axis=0, return_index=True, return_inverse=True)
-    new_block = model.space.from_block(x[first]).any(axis=1)
+    new_block = np.asarray(model.space.from_block(x[first]).any(axis=1))
     return np.column_stack([predicted(each, x[first], new_block) for each in model.loads])[back]

@@ -51,7 +51,9 @@ def variants_of(table: pl.DataFrame, request: Request) -> Variants:
     names = list(request.inputs) or _inputs(table, request, findings)
     if not 0 < len(names) <= MOST_INPUTS:
         why = " ".join(finding.sentence for finding in findings)
-        raise InputError(f"There are {len(names)} inputs, and 1 to {MOST_INPUTS} are needed. Use --input. {why}".strip())
+        raise InputError(
+            f"There are {len(names)} inputs, and 1 to {MOST_INPUTS} are needed. Use --input. {why}".strip()
+        )
     key = list(dict.fromkeys([*names, *request.group, *request.targets]))
     distinct = table.sort([*key, *(name for name in table.columns if name not in key)])
     distinct = distinct.unique(key, keep="first", maintain_order=True)
@@ -111,7 +113,11 @@ def _inputs(table: pl.DataFrame, request: Request, findings: list[Finding]) -> l
     for target in request.targets:
         for name in (name for name in names if table[name].dtype.is_numeric()):
             pair = table[[name, target]].drop_nulls().to_numpy()
-            if len(np.unique(pair[:, 0])) > FEWEST_ROWS and np.ptp(pair[:, 1]) and abs(np.corrcoef(pair.T)[0, 1]) > 0.95:
+            if (
+                len(np.unique(pair[:, 0])) > FEWEST_ROWS
+                and np.ptp(pair[:, 1])
+                and abs(np.corrcoef(pair.T)[0, 1]) > 0.95
+            ):
                 sentence = f'"{name}" follows "{target}" closely. If it is a result too, leave it out with --ignore.'
                 findings.append(Finding("input_like_result", "warning", sentence))
     return names

@@ -52,7 +52,12 @@ class Score:
         """Precision and recall are plain means over the classes that occur. One never predicted has precision 0."""
         right, true, given = self.confusion.diagonal(), self.confusion.sum(axis=1), self.confusion.sum(axis=0)
         precision, recall = (float(np.mean((right / each.clip(1))[true > 0])) for each in (given, true))
-        return {"accuracy": float(right.sum() / true.sum()), "precision": precision, "recall": recall, "rmse": self.rmse}
+        return {
+            "accuracy": float(right.sum() / true.sum()),
+            "precision": precision,
+            "recall": recall,
+            "rmse": self.rmse,
+        }
 
 
 def stratified(y: Integers) -> list[Fold]:
@@ -90,14 +95,28 @@ def compared(x: Floats, y: Integers, categorical: list[int], folds: Sequence[Fol
         encoder = OneHotEncoder(handle_unknown="ignore", max_categories=24, sparse_output=False)
         filling = SimpleImputer(strategy="median", keep_empty_features=True)
         is_plain = not categorical and not np.isnan(x).any()
-        plain = x if is_plain else make_column_transformer((encoder, categorical), remainder=filling).fit(x[train]).transform(x)
+        plain = (
+            x
+            if is_plain
+            else make_column_transformer((encoder, categorical), remainder=filling).fit(x[train]).transform(x)
+        )
         units = (scaled.shape[1] + count) // 2 + 1
         models = (
-            (KNeighborsClassifier(min(5, len(train)), weights="distance"), plain),
+            (KNeighborsClassifier(min(5, len(train))), plain),
             (tree_learner(categorical), x),
             (GaussianNB(), scaled),
             (SVC(), scaled),
-            (MLPClassifier(hidden_layer_sizes=units, activation="logistic", solver="lbfgs", alpha=0.1, max_iter=80, random_state=0), scaled),
+            (
+                MLPClassifier(
+                    hidden_layer_sizes=units,
+                    activation="logistic",
+                    solver="lbfgs",
+                    alpha=0.1,
+                    max_iter=80,
+                    random_state=0,
+                ),
+                scaled,
+            ),
             (RipperClassifier(categorical=categorical), x),
         )
         for own, (model, inputs) in zip(chances, models, strict=True):
@@ -119,7 +138,7 @@ def accuracy_by_classes(x: Floats, load: Floats, categorical: Sequence[int], by_
 
 
 def kernel_bayes(x: Floats, y: Integers, new: Floats, categorical: Sequence[int] = ()) -> Integers:
-    """Naive Bayes with a Gaussian kernel on each value, as wide as the input's range over the root of the class's rows."""
+    """Naive Bayes with a Gaussian kernel on each value, of width (the input's range) / √(the class's rows)."""
     labels, sizes = np.unique(y, return_counts=True)
     scores = np.tile(np.log(sizes), (len(new), 1))
     for column in range(x.shape[1]):

@@ -17,6 +17,7 @@ from heatprint.designs.request import Request
 from heatprint.models.compiled import Floats, Integers
 from heatprint.models.rules.classifiers import C45Classifier, RuleClassifier
 from heatprint.models.rules.lists import Rule
+from heatprint.models.rules.short import usual_length
 from heatprint.models.rules.ties import blocks
 from heatprint.models.rules.tree import Node
 from heatprint.models.selection.folds import Fold, folds_of
@@ -103,7 +104,9 @@ def _classes(variants: Variants, target: str, request: Request, findings: list[F
         sentence = f'"{target}" has so many equal values that it makes {len(sizes)} classes, not {request.classes}.'
         findings.append(Finding("fewer_classes", "warning", sentence))
     if rare := [f"{name} ({size})" for name, size in zip(classes.names, sizes, strict=True) if size < _FEW_IN_A_CLASS]:
-        sentence = f'"{target}" has too few designs to learn from in {", ".join(rare)}. Try other --binning or --limits.'
+        sentence = (
+            f'"{target}" has too few designs to learn from in {", ".join(rare)}. Try other --binning or --limits.'
+        )
         findings.append(Finding("rare_classes", "warning", sentence))
     return classes
 
@@ -165,7 +168,8 @@ def _spread(node: Node, tree: C45Classifier, count: int) -> Node:
 def _rules(
     x: Floats, y: Integers, groups: Integers | None, count: int, categorical: tuple[int, ...], request: Request
 ) -> tuple[list[Rule], list[RuleRecord], list[Score]]:
-    limit = request.max_conditions or max(_MEMORABLE, 3 * count)
+    usual = usual_length(x, y, categorical, np.random.default_rng(0))
+    limit = request.max_conditions or min(usual, max(_MEMORABLE, 3 * count))
     learner = RuleClassifier(limit, effort=_QUICK_EFFORT if request.quick else 0.5, categorical=categorical)
     final, scores, right = clone(learner).fit(x, y), [], {}
     for name, folds in _folds(y, groups).items():
@@ -184,12 +188,20 @@ def _rules(
 def _paper(
     x: Floats, y: Integers, count: int, categorical: tuple[int, ...], reduced: list[int], folds: dict[str, list[Fold]]
 ) -> list[Score]:
-    everything, scores = list(range(x.shape[1])), []
-    for features, columns, name in (("full", everything, "random"), ("reduced", reduced, "random"), ("full", everything, "grouped")):
+    everything = list(range(x.shape[1]))
+    scores: list[Score] = []
+    for features, columns, name in (
+        ("full", everything, "random"),
+        ("reduced", reduced, "random"),
+        ("full", everything, "grouped"),
+    ):
         if features == "reduced" and columns == everything:
             scores += [replace(score, features=features) for score in scores]
         elif name in folds:
             coded = [at for at, column in enumerate(columns) if column in categorical]
             chances = comparison.compared(x[:, columns], y, coded, folds[name], count)
-            scores += [Score.of(method, features, name, y, own) for method, own in zip(comparison.METHODS, chances, strict=True)]
+            scores += [
+                Score.of(method, features, name, y, own)
+                for method, own in zip(comparison.METHODS, chances, strict=True)
+            ]
     return scores

@@ -32,7 +32,9 @@ class Question:
     aim: str | None
 
     @classmethod
-    def of(cls, designs: pl.DataFrame, inputs: Inputs, confidence: float, vary: tuple[str, ...], aim: str | None) -> Self:
+    def of(
+        cls, designs: pl.DataFrame, inputs: Inputs, confidence: float, vary: tuple[str, ...], aim: str | None
+    ) -> Self:
         if designs.height > (most := changes.MOST_DESIGNS if vary else MOST_ROWS):
             raise InputError(f"{'--vary' if vary else '--predict'} takes {most:,} designs at most. Give fewer.")
         return cls(designs, inputs.matrix(designs), confidence, vary, aim)
@@ -77,7 +79,11 @@ def predictions(model: DesignModel, question: Question) -> tuple[pl.DataFrame, l
 def _flags(placing: Placing, names: tuple[str, ...]) -> list[Finding]:
     findings, standing = [], np.array(placing.standing)
     for code, gaps, where in (
-        ("outside", placing.beyond, "outside what was simulated, or unknown, in {}. The wider intervals are a guide only"),
+        (
+            "outside",
+            placing.beyond,
+            "outside what was simulated, or unknown, in {}. The wider intervals are a guide only",
+        ),
         ("between", placing.gaps, "in range, but not simulated in {}. The intervals are wider"),
     ):
         if (rows := standing == code).any():
@@ -109,7 +115,7 @@ def _advice(
         return "unknown" if value is None else str(value).removesuffix(".0")
 
     def text(before: Floats, after: Floats) -> str:
-        moved = np.flatnonzero(model.space.distances(before, after))
+        moved = np.flatnonzero(model.space.distances(before, after)).tolist()
         return ", ".join(f"{names[at]} from {shown(at, before[at])} to {shown(at, after[at])}" for at in moved)
 
     advice = []
@@ -118,7 +124,8 @@ def _advice(
         for row, design in enumerate(x):
             if change := found.get((row, at)):
                 name = each.classes.names[each.classes.of(np.array([change.load]))[0]]
-                rows.append((text(design, change.design), change.load, name))
+                raises = "".join(f"; raises the class of {model.loads[other].target}" for other in change.raises)
+                rows.append((text(design, change.design) + raises, change.load, name))
             else:
                 rows.append((NO_CHANGE if classes[row, at] > wanted[row, at] else None, None, None))
         schema = {"_change": pl.String, "_after": pl.Float64, "_class_after": pl.String}

@@ -56,17 +56,18 @@ class Space:
             gaps[:, columns] = np.maximum(gaps[:, columns], nearest)
         from_block = self.from_block(new)
         gaps[:, self.block] = np.maximum(gaps[:, self.block], from_block)
-        return Placing(gaps, beyond, from_block.any(axis=1))
+        return Placing(gaps, beyond, np.asarray(from_block.any(axis=1)))
 
     def from_block(self, new: Floats) -> Floats:
         """The gaps from the nearest simulated block, in its inputs."""
         return self._nearest(new, self.block)[1] if self.block else np.empty((len(new), 0))
 
     def _nearest(self, new: Floats, columns: list[int]) -> tuple[Floats, Floats, float]:
-        """The simulated combinations of some inputs, the gaps to the nearest, and the gap that 95 % of them keep within."""
+        """Some inputs' simulated combinations, the gaps to the nearest, and the gap that 95 % of them keep within."""
 
         def scaled(x: Floats) -> Floats:
-            return np.nan_to_num(((x - self.lowest) / np.where(self.is_category, 1, self.span))[:, columns], nan=-2)
+            shares = (x - self.lowest) / np.where(self.is_category, 1, self.span)
+            return np.asarray(np.nan_to_num(shares[:, columns], nan=-2))
 
         points, first = np.unique(scaled(self.x), axis=0, return_index=True)
         tree = KDTree(points)
@@ -97,7 +98,9 @@ class Space:
         for columns in self.sets:
             fixed = [column for column in columns if column not in varied]
             for column in (column for column in columns if column in varied and fixed):
-                alone, together = (np.unique(np.nan_to_num(self.x[:, each]), axis=0) for each in (fixed, [*fixed, column]))
+                alone, together = (
+                    np.unique(np.nan_to_num(self.x[:, each]), axis=0) for each in (fixed, [*fixed, column])
+                )
                 if len(alone) == len(together):
                     held[column] = fixed
         return held

@@ -18,7 +18,9 @@ _PROBES = 200
 
 def near_model(x: Floats, load: Floats, categorical: Sequence[int], quick: bool) -> AutoRegressor:
     """Simulations are smooth and free of noise, which suits a Gaussian process; boosting serves those with steps."""
-    families = ["boosting", "linear"] if len(x) > FAMILIES["gp"].most_rows else ["gp", "linear" if quick else "boosting"]
+    families = (
+        ["boosting", "linear"] if len(x) > FAMILIES["gp"].most_rows else ["gp", "linear" if quick else "boosting"]
+    )
     return AutoRegressor(families, budget=10 if quick else 14, categorical=categorical).fit(x, load)
 
 
@@ -49,8 +51,8 @@ def predicted(model: LoadModel, x: Floats, new_block: Flags) -> Floats:
 def reach(model: LoadModel, space: Space, placing: Placing, confidence: float) -> Floats:
     """Half of each design's interval.
 
-    It is conformal: from random folds, or for a new block from blocks left out. Each input's gap from what was simulated
-    adds what the load could change over it, and the whole grows with the distance beyond the simulated ranges.
+    It is conformal: from random folds, or for a new block from blocks left out. Each input's gap from what was
+    simulated adds what the load could change over it, and the whole grows with the distance beyond the ranges.
     """
     half = np.full(len(placing.gaps), conformal_reach(model.near.y_ - model.near.held_out_, confidence))
     gaps = placing.gaps.copy()

@@ -19,13 +19,22 @@ def variant(floors: int, aspect: float, glazing: float, wall_u: float, facing: s
     gains = 9000 + 130 * walls * glazing * _SUN[facing]  # kWh in the heating season
     heating = 70 * loss - gains / (1 + (gains / (70 * loss)) ** 2) ** 0.5
     cooling = 1.2 * gains / (1 + 25 * loss / gains) + 6 * roof
-    return floors, walls, roof, glazing, wall_u, facing, round(heating / _FLOOR_AREA, 2), round(cooling / _FLOOR_AREA, 2)
+    return (
+        floors,
+        walls,
+        roof,
+        glazing,
+        wall_u,
+        facing,
+        round(heating / _FLOOR_AREA, 2),
+        round(cooling / _FLOOR_AREA, 2),
+    )
 
 
 def design_files() -> dict[str, pl.DataFrame]:
     shapes = product((1, 2, 4), (1, 3))
     grid = product(shapes, (0.1, 0.3, 0.5), (0.15, 0.4, 0.8), _SUN)
-    rows = [(f"run {at + 1}", *variant(*shape, *rest)) for at, (shape, *rest) in enumerate(grid)]
+    rows = [(f"run {at + 1}", *variant(*shape, glazing, u, side)) for at, (shape, glazing, u, side) in enumerate(grid)]
     new = {
         "Tower": variant(4, 3, 0.5, 0.8, "north"),
         "Pavilion": variant(1, 1, 0.2, 0.4, "south"),

@@ -141,7 +141,7 @@ def annealed(
     shape = (limit + _SPARE, FIRST + _LONGEST)
     held, trial, best = np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros(shape, np.int64)
     work, tallies = np.zeros((6, classes.shape[1]), np.uint64), np.zeros((2, len(index.ends)), np.int64)
-    wrong, trial_wrong, held_size, best_size = work[4], work[5], np.int64(1), 1
+    wrong, trial_wrong, held_size, best_size = work[4], work[5], len(held[:1]), 1
     errors, conditions = _judged(index, held, held_size, classes, work, wrong)
     best[0, LABEL], least, fine = held[0, LABEL], float(errors), price
     for step in range(steps if len(index.tests) else 0):

@@ -47,7 +47,8 @@ def indexed(x: Floats, categorical: Collection[int], coded: Collection[int] = ()
     rows = len(x)
     order = np.argsort(x.T, axis=1)
     values, slots = np.take_along_axis(x.T, order, axis=1), np.empty(x.shape, np.uint32)
-    upto, tests, ends = [], [], []
+    upto, ends = [], list[int]()
+    tests: list[tuple[int, int, int, int]] = []
     for column, ordered in enumerate(values):
         known, first = int(np.sum(~np.isnan(ordered))), len(ends)
         edges = np.append(np.flatnonzero(np.diff(ordered[:known])) + 1, known)
@@ -67,7 +68,7 @@ def indexed(x: Floats, categorical: Collection[int], coded: Collection[int] = ()
             tests += [(column, AT_MOST, first, slot) for slot in range(first + 1, last)]
             tests += [(column, ABOVE, slot, last) for slot in range(first + 1, last)]
         if known and (column in categorical or column in coded):
-            tests += [(column, EQUAL, first + each, first + each + 1) for each in testable]
+            tests += [(column, EQUAL, first + each, first + each + 1) for each in testable.tolist()]
     table = np.array(tests, np.int64).reshape(-1, 4)
     small = slots.astype(np.uint16) if len(ends) <= 2**16 else slots  # Counting waits on memory.
     return Index(small, np.vstack(upto), table, order.ravel(), values.ravel(), np.array(ends))
@@ -111,10 +112,11 @@ def narrow(rows: Bits, upto: Bits, low: int, high: int) -> None:
 
 
 @kernel
-def tally(slots: Slots, rows: Bits, start: int, most: int, running: Integers) -> int:
+def tally(slots: Slots, rows: Bits, start: Any, most: Any, running: Integers) -> int:
     """Count about `most` of the rows at most, from the word `start` on, and say how many that was.
 
-    `running[high] - running[low]` of them then pass a test.
+    `running[high] - running[low]` of them then pass a test. Callers wrap constants in `np.int64`, as numba
+    would compile this again for each.
     """
     running[:] = 0
     seen = 0

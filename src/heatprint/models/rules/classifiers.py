@@ -232,7 +232,7 @@ class RuleClassifier(RuleList):
     Parameters
     ----------
     max_conditions
-        The most conditions in all rules together. By default a tenth fewer than RIPPER needs, from 4 to 100.
+        The most conditions in all rules together. By default as many as RIPPER needs, from 4 to 100.
     effort
         Scales the length of the search.
     categorical

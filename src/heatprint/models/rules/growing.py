@@ -1,4 +1,4 @@
-"""RIPPER's kernels: growing and pruning one rule, and description lengths (Cohen 1995, "Fast effective rule induction").
+"""RIPPER's kernels: growing and pruning one rule, and description lengths (Cohen 1995).
 
 A rule is an array with a row for each condition: its test, and the place of its threshold.
 """
@@ -11,7 +11,7 @@ from heatprint.models.compiled import Flags, Floats, Integers, kernel
 from heatprint.models.rules.bits import AT_MOST, EQUAL, Bits, Index, count, narrow, ones, tally
 
 _LONGEST = 64
-_SAMPLE = 2048  # Rows of each side that choose a condition's column. All rows then set its threshold.
+_SAMPLE = 1536  # Rows of each side that choose a condition's column. All rows then set its threshold.
 
 
 @kernel
@@ -55,7 +55,7 @@ def _threshold(index: Index, test: int, good: Bits, bad: Bits, before: float, le
     for place in range(first + 1, stop):
         row = order[place - 1]
         if (either[row >> 6] >> np.uint64(row & 63)) & np.uint64(1):
-            is_good = np.int64((good[row >> 6] >> np.uint64(row & 63)) & np.uint64(1))
+            is_good = 1 if (good[row >> 6] >> np.uint64(row & 63)) & np.uint64(1) else 0
             p, n, changed = p + sign * is_good, n + sign * (1 - is_good), True
         elif not (changed or leading):
             continue
@@ -163,31 +163,27 @@ def exception_bits(p: int, n: int, positives: int, negatives: int, share: float)
 def compressed(
     covers: Bits, theory: Floats, fixed: Bits, positive: Bits, negative: Bits, share: float
 ) -> tuple[float, Flags]:
-    """Delete in turn each rule that adds to the description length. Gives that length, and the rules kept.
+    """Delete, from the last, each rule that adds to the description length. Gives that length, and the rules kept.
 
-    `fixed` holds the rows of other rules, which stay.
+    A rule is credited with the rows that no earlier one covers. `fixed` holds the rows of other rules, which stay.
     """
-    others, kept = np.zeros((len(covers) + 1, len(fixed)), np.uint64), np.ones(len(covers), np.bool_)
-    for rule in range(len(covers) - 1, -1, -1):
-        for word in range(len(fixed)):
-            others[rule, word] = others[rule + 1, word] | covers[rule, word]
-    covered, positives, negatives = fixed.copy(), count(positive, positive), count(negative, negative)
-    p = n = 0
-    for word in range(len(fixed)):
-        p += ones((fixed[word] | others[0, word]) & positive[word])
-        n += ones((fixed[word] | others[0, word]) & negative[word])
-    data, rules = exception_bits(p, n, positives, negatives, share), 0.0
+    covered, own, kept = fixed.copy(), np.zeros((len(covers), 2), np.int64), np.ones(len(covers), np.bool_)
     for rule in range(len(covers)):
         own_p = own_n = 0
         for word in range(len(fixed)):
-            own = covers[rule, word] & ~covered[word] & ~others[rule + 1, word]
-            own_p += ones(own & positive[word])
-            own_n += ones(own & negative[word])
+            new = covers[rule, word] & ~covered[word]
+            own_p += ones(new & positive[word])
+            own_n += ones(new & negative[word])
+            covered[word] |= new
+        own[rule, 0], own[rule, 1] = own_p, own_n
+    positives, negatives = count(positive, positive), count(negative, negative)
+    p, n = count(covered, positive), count(covered, negative)
+    data, rules = exception_bits(p, n, positives, negatives, share), 0.0
+    for rule in range(len(covers) - 1, -1, -1):
+        own_p, own_n = own[rule, 0], own[rule, 1]
         without = exception_bits(p - own_p, n - own_n, positives, negatives, share)
         if without <= data + theory[rule] or own_n >= own_p:
             kept[rule], data, p, n = False, without, p - own_p, n - own_n
         else:
             rules += theory[rule]
-            for word in range(len(fixed)):
-                covered[word] |= covers[rule, word]
     return data + rules, kept

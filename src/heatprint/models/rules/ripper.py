@@ -92,7 +92,7 @@ class _OneClass:
 
     def compressed(self, rules: list[_Found]) -> list[_Found]:
         """Without the rules, tried from the last, that add to the description length."""
-        kept = self._compressed(rules[::-1], np.zeros_like(self.rows))[1][::-1]
+        kept = self._compressed(rules, np.zeros_like(self.rows))[1]
         return [rule for rule, keep in zip(rules, kept, strict=True) if keep]
 
     def _compressed(self, rules: list[_Found], fixed: Bits) -> tuple[float, np.ndarray]:

@@ -18,12 +18,12 @@ from heatprint.models.selection.running import single_threaded
 _SEARCHED_ROWS = 6000
 _TAUGHT_ROWS = 4000
 _FEWEST_TO_TEACH = 60
-_SHARE_OF_RIPPER = 0.9
+_RIPPER_RUNS, _NETWORKS = 9, 3
 _SHORTEST, _LONGEST = 4, 100
 _MOST_CODES = 12
 _PRICE = 1.25  # Training errors that a condition must put right.
 _TAUGHT_PRICE = 0.4  # The same where a network has filled the gaps, so that there is less to overfit.
-_DOUBT = 1.0  # Standard errors by which the network may trail RIPPER on the rows held out.
+_DOUBT = 1.5  # Standard errors by which the network may trail RIPPER on the rows held out.
 _RESTARTS = 4
 _STEPS = 600  # For each condition allowed, in each restart.
 _HEAT = 0.004
@@ -35,19 +35,28 @@ def short_list(
     """The list for classes numbered from 0, with `limit` conditions at most. Rows must be in random order."""
     x, y = x[:_SEARCHED_ROWS], y[:_SEARCHED_ROWS]
     if limit is None:
-        usual = np.mean([length(ripper(x, y, categorical, 2, 2, rng)) for _ in range(5)])
-        limit = int(np.clip(_SHARE_OF_RIPPER * usual, max(_SHORTEST, y.max()), max(_LONGEST, y.max())))
+        limit = usual_length(x, y, categorical, rng)
     coded, real = [column for column in range(x.shape[1]) if _is_code(x[:, column])], len(y)
-    x, y = _taught(x, y, categorical, int(_TAUGHT_ROWS * min(effort, 1)), rng)
+    taught = _taught(x, y, categorical, min(effort, 1), rng)
+    x, y = taught or (x, y)
     index = indexed(x, categorical, coded)
     classes = packed(np.vstack([y == np.arange(y.max() + 1)[:, None], np.ones(len(y), bool)]))
-    price = min(_PRICE if len(y) == real else _TAUGHT_PRICE, real / 20) * np.sqrt(len(y) / real)
+    price = min(_TAUGHT_PRICE if taught else _PRICE, real / 20) * np.sqrt(len(y) / real)
     steps, heat = int(effort * _STEPS * min(limit, real / 10)) + 50, max(_HEAT * len(y), price)
-    runs = (annealed(index, y, classes, limit, price, steps, heat, seed) for seed in rng.integers(2**31, size=_RESTARTS))
+    runs = (
+        annealed(index, y, classes, limit, price, steps, heat, seed) for seed in rng.integers(2**31, size=_RESTARTS)
+    )
     return [
         Rule(int(rule[LABEL]), merged(condition_of(index, test) for test in rule[FIRST : FIRST + rule[SIZE]]))
         for rule in min(runs, key=lambda run: run[1])[0]
     ]
+
+
+def usual_length(x: Floats, y: Integers, categorical: Collection[int], rng: np.random.Generator) -> int:
+    """The conditions that RIPPER needs on average, and at least one for each class but the last."""
+    rows = rng.permutation(len(y))[:_SEARCHED_ROWS]
+    usual = np.mean([length(ripper(x[rows], y[rows], categorical, 2, 2, rng)) for _ in range(_RIPPER_RUNS)])
+    return int(max(np.clip(usual, _SHORTEST, _LONGEST), y.max()))
 
 
 def _is_code(column: Floats) -> bool:
@@ -57,27 +66,39 @@ def _is_code(column: Floats) -> bool:
 
 
 def _taught(
-    x: Floats, y: Integers, categorical: Collection[int], total: int, rng: np.random.Generator
-) -> tuple[Floats, Integers]:
-    """The rows, and other combinations of their inputs as a small network classes them, if it beats RIPPER.
+    x: Floats, y: Integers, categorical: Collection[int], effort: float, rng: np.random.Generator
+) -> tuple[Floats, Integers] | None:
+    """The rows, and other combinations of their inputs as small networks class them, unless RIPPER does better.
 
     Rules fitted to a few hundred rows follow the accidents of which designs were simulated.
     """
-    if not _FEWEST_TO_TEACH <= len(y) < total or not len(new := _other_designs(x, categorical, total - len(y), rng)):
-        return x, y
+    total = int(_TAUGHT_ROWS * effort)
+    if not _FEWEST_TO_TEACH <= len(y) < total:
+        return None
     # A column with few values is also a category, as a coded orientation may be.
     few = [at for at, each in enumerate(levels_of(x)) if each is not None and 2 <= each.max() < _MOST_CODES]
-    every = np.vstack([x, new])
+    every = np.vstack([x, _other_designs(x, categorical, total - len(y), rng)])
     inputs = np.hstack([every, every[:, [column for column in few if column not in categorical]]])
     coded, part = [*categorical, *range(x.shape[1], inputs.shape[1])], len(y) * 3 // 4
     inputs = preparation(inputs.shape[1], coded).fit_transform(inputs)
-    network = MLPClassifier(hidden_layer_sizes=14, activation="tanh", solver="lbfgs", alpha=0.6, max_iter=120, random_state=0)
+
+    def classed(known: int, stop: int, networks: int) -> Integers:
+        options = {"hidden_layer_sizes": 14, "activation": "tanh", "solver": "lbfgs", "alpha": 0.6, "max_iter": 120}
+        fits = [MLPClassifier(**options, random_state=seed).fit(inputs[:known], y[:known]) for seed in range(networks)]
+        chances = np.sum([each.predict_proba(inputs[known:stop]) for each in fits], axis=0)
+        return np.asarray(fits[0].classes_[chances.argmax(axis=1)])
+
     with single_threaded():
         by_rules = labels_of(ripper(x[:part], y[:part], categorical, 2, 2, rng), x[part:])
-        by_network = network.fit(inputs[:part], y[:part]).predict(inputs[part : len(y)])
-        if np.sum(by_network != y[part:]) > np.sum(by_rules != y[part:]) + _DOUBT * np.sum(by_rules != by_network) ** 0.5:
+        by_network = classed(part, len(y), 1)
+        if (
+            np.sum(by_network != y[part:])
+            > np.sum(by_rules != y[part:]) + _DOUBT * np.sum(by_rules != by_network) ** 0.5
+        ):
+            return None
+        if len(every) == len(x):
             return x, y
-        return every, np.append(y, network.fit(inputs[: len(y)], y).predict(inputs[len(y) :]))
+        return every, np.append(y, classed(len(y), len(every), math.ceil(_NETWORKS * effort)))
 
 
 def _other_designs(x: Floats, categorical: Collection[int], most: int, rng: np.random.Generator) -> Floats:
@@ -93,5 +114,5 @@ def _other_designs(x: Floats, categorical: Collection[int], most: int, rng: np.r
         donors = list(rng.integers(len(x), size=(len(sets), most)))
     new = np.empty((len(donors[0]), x.shape[1]))
     for columns, rows in zip(sets, donors, strict=True):
-        new[:, columns] = x[np.ix_(rows, columns)]
+        new[:, columns] = x[rows][:, columns]
     return new

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from statistics import NormalDist
 
 import numpy as np
-from scipy.special import xlogy
 
 from heatprint.models.compiled import Floats, Integers
 from heatprint.models.rules.lists import Condition, Rule, labels_of, merged, threshold_between
+from heatprint.models.rules.splits import best_split
 
 _DEEPEST = 100
 _SLACK = 0.1  # Estimated errors that a simpler tree may add.
@@ -46,12 +46,6 @@ def pessimistic_errors(rows: float, errors: float, confidence: float) -> float:
     return float(rows * (rate + z * z / (2 * rows) + spread) / (1 + z * z / rows))
 
 
-def _information(counts: Floats) -> Floats:
-    """Entropy times weight, in bits, over the first axis."""
-    total = counts.sum(axis=0).clip(0)
-    return np.asarray(xlogy(total, total) - xlogy(counts, counts.clip(1e-300)).sum(axis=0)) / np.log(2)
-
-
 @dataclass
 class Grower:
     x: Floats
@@ -63,6 +57,7 @@ class Grower:
 
     def tree(self) -> Node:
         self.classes, rows, weights = int(self.y.max()) + 1, np.arange(len(self.y)), np.ones(len(self.y))
+        self.is_category = np.isin(np.arange(self.x.shape[1]), list(self.categorical))
         root = self._grown(rows, weights, 0)
         return root if self.confidence is None else self._pruned(root, rows, weights, self.confidence)[0]
 
@@ -73,46 +68,29 @@ class Grower:
         node = Node(self._counts(rows, weights))
         if node.counts.sum() < 2 * self.least or node.counts.max() > node.counts.sum() - 1e-9 or depth == _DEEPEST:
             return node
-        if splits := [split for column in range(self.x.shape[1]) if (split := self._split(column, rows, weights))]:
-            # The ratio alone would favour a split that parts off a few rows and tells little.
-            average = np.mean([gain for gain, _, _ in splits]) - 1e-9
-            best = max(splits, key=lambda split: (split[0] >= average, split[1]) if self.by_ratio else split[0])[2]
-            parts = self._divided(best, rows, weights)
-            node.branches = [(test, self._grown(*part, depth + 1)) for test, part in zip(best, parts, strict=True)]
-            node.branches.sort(key=lambda branch: branch[1].counts.sum())
-        return node
-
-    def _split(self, column: int, rows: Integers, weights: Floats) -> tuple[float, float, list[Condition]] | None:
-        """A column's gain, gain ratio and tests."""
-        values, total = self.x[rows, column], weights.sum()
-        known = ~np.isnan(values)
-        levels, codes = np.unique(values[known], return_inverse=True)
-        if len(levels) < 2:
-            return None
-        cells = self.y[rows[known]] * len(levels) + codes
-        table = np.bincount(cells, weights[known], self.classes * len(levels)).reshape(self.classes, -1)
-        whole, cost = table.sum(axis=1), 0.0
-        if column in self.categorical:
-            if np.sum(table.sum(axis=0) >= self.least) < 2:
-                return None
-            tests = [Condition(column, "==", level) for level in levels.tolist()]
+        x = np.ascontiguousarray(self.x[rows].T)
+        column, below, above = best_split(
+            x, x.argsort(axis=1), self.y[rows], weights, self.is_category, self.least, self.by_ratio
+        )
+        if column < 0:
+            return node
+        if self.is_category[column]:
+            levels = np.unique(self.x[rows, column])
+            tests = [Condition(column, "==", level) for level in levels[~np.isnan(levels)].tolist()]
         else:
-            below, least = table.cumsum(axis=1)[:, :-1], max(self.least, min(25, whole.sum() / 10 / self.classes))
-            sizes = below.sum(axis=0)
-            if not len(cuts := np.flatnonzero((sizes >= least) & (whole.sum() - sizes >= least))):
-                return None
-            cut = cuts[np.argmin(_information(below[:, cuts]) + _information(whole[:, None] - below[:, cuts]))]
-            table, cost = np.column_stack([below[:, cut], whole - below[:, cut]]), np.log2(len(cuts))
-            threshold = threshold_between(levels[cut], levels[cut + 1])
+            threshold = threshold_between(below, above)
             tests = [Condition(column, "<=", threshold), Condition(column, ">", threshold)]
-        gain = float(_information(whole) - _information(table).sum() - cost)
-        spread = _information(np.append(table.sum(axis=0), weights[~known].sum()))
-        return (gain / total, gain / float(spread), tests) if gain > 1e-9 else None
+        parts = self._divided(tests, rows, weights)
+        node.branches = [(test, self._grown(*part, depth + 1)) for test, part in zip(tests, parts, strict=True)]
+        node.branches.sort(key=lambda branch: branch[1].counts.sum())
+        return node
 
     def _divided(self, tests: list[Condition], rows: Integers, weights: Floats) -> list[tuple[Integers, Floats]]:
         """A row that meets no test goes down every branch, with a share of its weight."""
-        x = self.x[rows]
-        met = np.array([test.holds(x) for test in tests])
+        values = self.x[rows, tests[0].feature, None]
+        met = np.array([test._replace(feature=0).holds(values) for test in tests])
+        if np.count_nonzero(met) == len(rows):
+            return [(rows[own], weights[own]) for own in met]
         sizes, unknown = met @ weights + 1e-12, ~met.any(axis=0)
         shares = np.where(unknown, (sizes / sizes.sum())[:, None], met) * weights
         return [(rows[share > 1e-6], share[share > 1e-6]) for share in shares]
@@ -120,9 +98,10 @@ class Grower:
     def _pruned(
         self, node: Node, rows: Integers, weights: Floats, confidence: float, change: bool = True
     ) -> tuple[Node, float]:
-        """The subtree on these rows and its estimated errors. With `change`, a leaf or its main branch may replace it."""
+        """The subtree on these rows and its estimated errors. With `change`, a leaf or a branch may replace it."""
         counts = self._counts(rows, weights)
-        as_leaf = pessimistic_errors(counts.sum(), counts.sum() - counts.max(), confidence)
+        sizes = counts.tolist()
+        as_leaf = pessimistic_errors(sum(sizes), sum(sizes) - max(sizes), confidence)
         if not node.branches or not len(rows):
             return Node(counts if len(rows) else 1e-9 * node.counts), as_leaf
         tests, children = zip(*node.branches, strict=True)

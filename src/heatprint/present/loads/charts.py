@@ -74,7 +74,9 @@ def matrix(result: LoadsResult, columns: Integers) -> Chart:
     rows = rows.with_columns(label=pl.Series([f"{r:z.2f}".replace("-", "−") for r in rows["pearson"]]))
     cells = {"x": _named("other", labelAngle=-30), "y": _named("input")}
     scale = {"domain": [-1, 0, 1], "range": [SKY, "#ffffff", ORANGE], "interpolate": "rgb"}
-    fill = layer("rect", {}, **cells, color={"field": "pearson", "type": "quantitative", "scale": scale, "legend": None})
+    fill = layer(
+        "rect", {}, **cells, color={"field": "pearson", "type": "quantitative", "scale": scale, "legend": None}
+    )
     text = layer("text", {"color": INK}, **cells, text={"field": "label"})
     return Chart(chart(rows, [fill, text], 90 + 28 * len(names)), "Pearson's r between numeric inputs.")
 
@@ -85,4 +87,6 @@ def curve(result: LoadsResult) -> Chart:
     rows = result.curve.with_columns(pl.col("accuracy") * 100)
     x, y = quantity("classes", "Classes", zero=False), quantity("accuracy", "Right (%)", domain=[0, 100])
     line = layer("line", {"point": True}, x=x, y=y, color=keyed(colours, field="target"))
-    return Chart(chart(rows, [line], 260), "Accuracy of kernel naive Bayes on unseen designs, by the number of classes.")
+    return Chart(
+        chart(rows, [line], 260), "Accuracy of kernel naive Bayes on unseen designs, by the number of classes."
+    )

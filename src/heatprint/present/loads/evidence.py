@@ -85,7 +85,9 @@ def paper_table(result: LoadsResult, features: str) -> Section:
 
     keys = [(target, metric) for metric in _METRICS for target in targets]
     header = [f"{'RMSE' if metric == 'rmse' else metric.title()} {target}" for target, metric in keys]
-    rows: list[list[str | Cell]] = [[name, *(cell(target, name, metric) for target, metric in keys)] for name in METHODS]
+    rows: list[list[str | Cell]] = [
+        [name, *(cell(target, name, metric) for target, metric in keys)] for name in METHODS
+    ]
     dropped = result.ranking.filter(in_reduced_set=False)
     without = [f"{t} without {joined(own)}" for t in targets if (own := sorted(dropped.filter(target=t)["input"]))]
     note = "Stratified 10-fold validation. RMSE is of the probability given to the true class."
@@ -117,8 +119,12 @@ def _confusion(load: LoadModel, evidence: Evidence) -> Section:
     rows: list[list[str | Cell]] = []
     for method in dict.fromkeys(score.method for score in scores):
         for at, name in enumerate(names):
-            counts = (by_key[method, each][at].tolist() if (method, each) in by_key else [None] * len(names) for each in sets)
-            rows.append([method if not at else "", name, *("" if n is None else whole(n) for own in counts for n in own)])
+            counts = (
+                by_key[method, each][at].tolist() if (method, each) in by_key else [None] * len(names) for each in sets
+            )
+            rows.append(
+                [method if not at else "", name, *("" if n is None else whole(n) for own in counts for n in own)]
+            )
     header = ("Method", "True class", *(f"{name} ({each})" for each in sets for name in names))
     note = "How many unseen designs of each true class were given each class, from the full or the reduced inputs."
     return Section(f"Confusion matrices for {load.target}", [note, Table(header, rows)])

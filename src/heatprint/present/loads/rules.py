@@ -34,9 +34,10 @@ def as_text(result: LoadsResult, load: LoadModel) -> str:
     lines = [load.target, _ranges(load.classes)]
     for at, (rule, record) in enumerate(zip(result.rules_of(load), load.records, strict=True)):
         grouped = f", {percent(record.grouped_accuracy)} in a new group" if load.far else ""
+        covers = percent(record.designs / len(load.near.y_), 1)
         lines.append(
             f"{at + 1}. {'if ' if rule.conditions else ''}{rule.text(result.model.inputs.names)}: {rule.label}  "
-            f"(covers {percent(record.designs / len(load.near.y_), 1)}; {percent(record.accuracy)} right if unseen{grouped})"
+            f"(covers {covers}; {percent(record.accuracy)} right if unseen{grouped})"
         )
     return "\n".join(lines) + "\n"
 
