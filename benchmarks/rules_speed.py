@@ -38,7 +38,7 @@ def main():
     first = None
     for rows in (20_000, 200_000):
         model = RipperClassifier()
-        seconds = min(timed(model, x[:rows], y[:rows]) for _ in range(2))
+        seconds = min(timed(model, x[:rows], y[:rows]) for _ in range(3))
         first = first or seconds
         tracemalloc.start()
         model.fit(x[:rows], y[:rows])

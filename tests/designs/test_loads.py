@@ -140,12 +140,16 @@ def test_the_change_is_the_smallest_that_the_simulation_confirms(fitted):
 
 
 def test_a_shape_changes_only_as_a_whole(fitted, folder):
-    alone = loads(NEW[:1], load=folder / "model.json", vary="floors")
+    tower = designs((4, 3, 0.5, 0.8, "north"))
+    alone = loads(tower, load=folder / "model.json", vary="floors")
     assert alone.predictions[f"{HEATING}_change"][0] == "none found" and alone.findings[0].code == "input_held"
-    whole = loads(NEW[:1], load=folder / "model.json", vary=[*SHAPE, "glazing share"], aim="medium").predictions
-    built = TABLE.filter(pl.col(INPUTS[4]) == 0.8, Facing="north")[HEATING]
-    assert "Wall area" in whole[f"{HEATING}_change"][0] and whole[f"{HEATING}_class_after"][0] != "high"
-    assert (built - whole[f"{HEATING}_after"][0]).abs().min() < 0.5
+    whole = loads(TABLE, load=folder / "model.json", vary=SHAPE, aim="low").predictions
+    limit, truth = fitted.model.loads[0].classes.limits[0], pl.col(f"{HEATING}_given")
+    possible = (truth > limit) & (truth.min().over(INPUTS[3:]) <= limit)
+    assert whole.select((possible == pl.col(f"{HEATING}_after").is_not_null()).mean()).item() > 0.98
+    changed = whole.drop_nulls(f"{HEATING}_after")
+    assert changed.height > 5 and changed[f"{HEATING}_change"].str.contains("Wall area").all()
+    assert all((TABLE[HEATING] - load).abs().min() < 0.1 for load in changed[f"{HEATING}_after"])
 
 
 def test_a_saved_model_predicts_the_same(fitted, folder):

@@ -55,9 +55,11 @@ def reach(model: LoadModel, space: Space, placing: Placing, confidence: float) -
     simulated adds what the load could change over it, and the whole grows with the distance beyond the ranges.
     """
     half = np.full(len(placing.gaps), conformal_reach(model.near.y_ - model.near.held_out_, confidence))
-    gaps = placing.gaps.copy()
-    if model.far is not None:
-        half[placing.new_block] = max(half[0], conformal_reach(model.far_errors, confidence))
+    gaps = (placing.gaps + placing.beyond) / 2  # Between two simulated values, both sides steady the prediction.
+    if model.far is not None and space.block:
+        # A block's errors rise and fall together, so the correction for a small sample counts blocks and not rows.
+        count = len(np.unique(np.nan_to_num(space.x[:, space.block]), axis=0))
+        half[placing.new_block] = max(half[0], conformal_reach(model.far_errors, confidence * (1 + 1 / count)))
         gaps[:, space.block] = placing.beyond[:, space.block]
     if gaps.any():
         half += gaps @ _steepness(model, space)

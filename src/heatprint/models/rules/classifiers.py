@@ -234,7 +234,7 @@ class RuleClassifier(RuleList):
     max_conditions
         The most conditions in all rules together. By default as many as RIPPER needs, from 4 to 100.
     effort
-        Scales the length of the search.
+        Scales the length of the search. Below 0.25, no networks fill the gaps between the rows.
     categorical
         The indices of columns whose numbers are categories.
     """

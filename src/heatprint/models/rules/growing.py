@@ -11,7 +11,7 @@ from heatprint.models.compiled import Flags, Floats, Integers, kernel
 from heatprint.models.rules.bits import AT_MOST, EQUAL, Bits, Index, count, narrow, ones, tally
 
 _LONGEST = 64
-_SAMPLE = 1536  # Rows of each side that choose a condition's column. All rows then set its threshold.
+_SAMPLE = 1280  # Rows of each side that choose a condition's column. All rows then set its threshold.
 
 
 @kernel
@@ -51,6 +51,7 @@ def _threshold(index: Index, test: int, good: Bits, bad: Bits, before: float, le
     if operator != AT_MOST:
         p, n, sign = count(good, index.upto[high]) - p, count(bad, index.upto[high]) - n, -1
     most, last, changed, leading = -1.0, best, True, False
+    best_p = best_n = 0
     order, either = index.order, good | bad
     for place in range(first + 1, stop):
         row = order[place - 1]
@@ -60,9 +61,11 @@ def _threshold(index: Index, test: int, good: Bits, bad: Bits, before: float, le
         elif not (changed or leading):
             continue
         if values[place] > values[place - 1]:
-            gain = _gain(float(p), float(n), before) if changed and p >= least else -np.inf
+            # No gain can lead unless it has more positive or fewer negative rows than the best.
+            hopeful = changed and p >= least and (most <= 0 or p > best_p or n < best_n)
+            gain = _gain(float(p), float(n), before) if hopeful else -np.inf
             if gain > most:
-                most, leading = gain, True
+                most, leading, best_p, best_n = gain, True, p, n
                 best = last = place
             elif changed:
                 leading = False

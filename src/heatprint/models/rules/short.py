@@ -17,7 +17,7 @@ from heatprint.models.selection.running import single_threaded
 
 _SEARCHED_ROWS = 6000
 _TAUGHT_ROWS = 4000
-_FEWEST_TO_TEACH = 60
+_FEWEST_TO_TEACH, _EFFORT_TO_TEACH = 60, 0.25
 _RIPPER_RUNS, _NETWORKS = 9, 3
 _SHORTEST, _LONGEST = 4, 100
 _MOST_CODES = 12
@@ -73,7 +73,7 @@ def _taught(
     Rules fitted to a few hundred rows follow the accidents of which designs were simulated.
     """
     total = int(_TAUGHT_ROWS * effort)
-    if not _FEWEST_TO_TEACH <= len(y) < total:
+    if effort < _EFFORT_TO_TEACH or not _FEWEST_TO_TEACH <= len(y) < total:
         return None
     # A column with few values is also a category, as a coded orientation may be.
     few = [at for at, each in enumerate(levels_of(x)) if each is not None and 2 <= each.max() < _MOST_CODES]
