@@ -84,6 +84,14 @@ def test_another_result_and_a_runs_name_are_no_inputs(name):
     assert variants.inputs.names == INPUTS and variants.group == SHAPE
 
 
+def test_a_row_of_totals_is_no_design_and_a_gap_does_not_hide_the_shapes():
+    gapped = TABLE.with_columns(pl.when(pl.int_range(162) != 5).then(pl.col(SHAPE[1])))
+    variants = variants_of(
+        pl.concat([gapped, TABLE.select(pl.exclude("Design", "Facing")).sum()], how="diagonal"), Request((HEATING,))
+    )
+    assert len(variants.x) == 162 and variants.group == SHAPE
+
+
 def test_in_a_random_sample_results_are_known_by_name_and_nothing_is_grouped():
     names = ["Plug load", "Heating setpoint", "Cooling demand (kWh)", "Y1", "Y2", "Floors"]
     table = pl.DataFrame(np.random.default_rng(0).uniform(1, 6, (100, 6)), names).with_columns(pl.col("Floors") // 1)

@@ -13,7 +13,7 @@ from heatprint.core.errors import InputError
 from heatprint.core.findings import Finding, counted
 from heatprint.designs.inputs import Inputs
 from heatprint.designs.request import Request
-from heatprint.models.compiled import Floats, Integers
+from heatprint.models.compiled import Flags, Floats, Integers
 from heatprint.models.rules.ties import ROWS_A_LEVEL, blocks
 from heatprint.readers.notes import listed
 
@@ -24,6 +24,7 @@ _RESULT = re.compile(
     r"|(heat(ing)?|cool(ing)?|total|annual|site|source|peak)[\W_]*(load|demand|energy|need|use|consumption|kwh)"
 )
 _LABEL = re.compile(r"^((run|case|variant|design|job|sim(ulation)?|row)[\W_]*)?(id|no\.?|number|index|#)?$|^unnamed")
+_SUMMARY = r"(?i)^((grand )?totals?|sum|average|mean|median):?$"
 _STEM = re.compile(r"\d+$")
 
 
@@ -43,6 +44,10 @@ class Variants:
 def variants_of(table: pl.DataFrame, request: Request) -> Variants:
     _check(table, request)
     findings: list[Finding] = []
+    if summaries := int((is_summary := _summaries(table, request.targets)).sum()):
+        sentence = f"Left out: {counted(summaries, 'row')} of totals or averages."
+        findings.append(Finding("summary_rows", "info", sentence))
+        table = table.filter(~is_summary)
     for target in request.targets:
         if missing := table[target].null_count():
             sentence = f'"{target}" is missing for {counted(missing, "design")}, left out of its models.'
@@ -70,6 +75,17 @@ def variants_of(table: pl.DataFrame, request: Request) -> Variants:
     if groups is not None and groups.max() + 1 < _FEWEST_GROUPS:
         raise InputError(f"--group: {listed(group)} makes fewer than {_FEWEST_GROUPS} groups, too few to score by.")
     return Variants(distinct, inputs, x, group, groups, tuple(findings))
+
+
+def _summaries(table: pl.DataFrame, targets: tuple[str, ...]) -> Flags:
+    """Rows that a spreadsheet adds: one whose load is the sum of all others, or with a lone label like Total."""
+    found = np.zeros(table.height, bool)
+    for load in (table[target].to_numpy() for target in targets):
+        if np.nanmin(load) >= 0 and np.count_nonzero(load > 0) > FEWEST_ROWS:
+            found |= np.isclose(2 * load, np.nansum(load), rtol=1e-4, atol=0)
+    if (labels := table.to_series()).dtype == pl.String:
+        found |= (labels.str.contains(_SUMMARY) & labels.is_unique()).fill_null(False).to_numpy()
+    return found
 
 
 def _codes(table: pl.DataFrame) -> Integers:

@@ -19,7 +19,8 @@ Slots = NDArray[np.uint16 | np.uint32]
 AT_MOST, ABOVE, EQUAL = range(3)
 FEATURE, OPERATOR, LOW, HIGH = range(4)
 _OPERATORS: tuple[Operator, ...] = ("<=", ">", "==")
-_MOST_SLOTS, _MOST_CATEGORIES = 64, 256
+_MOST_CATEGORIES = 256
+_SLOTS, _ROWS_A_SLOT = (64, 96), 2000  # Of a numeric column. Moving a threshold visits the rows of two slots.
 
 
 class Index(NamedTuple):
@@ -44,7 +45,9 @@ def packed(flags: Flags) -> Bits:
 
 def indexed(x: Floats, categorical: Collection[int], coded: Collection[int] = ()) -> Index:
     """Categorical columns are tested for equality, numbers against thresholds, and `coded` ones both ways."""
-    rows = len(x)
+    rows, words = len(x), -(-len(x) // 64)
+    word, bit = np.arange(rows) // 64, np.uint64(1) << np.arange(rows, dtype=np.uint64) % np.uint64(64)
+    most = int(np.clip(rows // _ROWS_A_SLOT, *_SLOTS))
     order = np.argsort(x.T, axis=1)
     values, slots = np.take_along_axis(x.T, order, axis=1), np.empty(x.shape, np.uint32)
     upto, ends = [], list[int]()
@@ -57,12 +60,15 @@ def indexed(x: Floats, categorical: Collection[int], coded: Collection[int] = ()
             testable = np.argsort(-np.diff(edges, prepend=0), kind="stable")[:_MOST_CATEGORIES]
             kept = np.unique(np.concatenate([testable, (testable - 1).clip(0), [len(edges) - 1]]))
             edges, testable = edges[kept], np.searchsorted(kept, np.sort(testable))
-        elif len(edges) > _MOST_SLOTS:
-            edges = np.unique(edges[np.searchsorted(edges, np.linspace(0, known, _MOST_SLOTS + 1)[1:])])
+        elif len(edges) > most:
+            edges = np.unique(edges[np.searchsorted(edges, np.linspace(0, known, most + 1)[1:])])
         own = np.zeros(rows, np.uint32)
         own[order[column, :known]] = np.repeat(np.arange(1, len(edges) + 1), np.diff(edges, prepend=0))
         slots[:, column], last = first + own, first + len(edges)
-        upto.append(packed((own <= np.arange(len(edges) + 1, dtype=np.uint32)[:, None]) & (own > 0)))
+        members = np.zeros((len(edges) + 1, words), np.uint64)
+        np.add.at(members.ravel(), own.astype(np.int64) * words + word, bit)
+        members[0] = 0
+        upto.append(np.bitwise_or.accumulate(members, out=members))
         ends += [column * rows, *(column * rows + edges)]
         if column not in categorical:
             tests += [(column, AT_MOST, first, slot) for slot in range(first + 1, last)]
@@ -119,18 +125,19 @@ def tally(slots: Slots, rows: Bits, start: Any, most: Any, running: Integers) ->
     would compile this again for each.
     """
     running[:] = 0
-    seen = 0
+    seen, found = 0, np.empty(most + 64, np.uint32)
     for step in range(len(rows)):
         at = start + step - (len(rows) if start + step >= len(rows) else 0)
         word = rows[at]
         while word:
-            row = np.uint64(64 * at + lowest(word))
+            found[seen] = 64 * at + lowest(word)
             word &= word - np.uint64(1)
             seen += 1
-            for column in range(slots.shape[1]):
-                running[slots[row, column]] += 1
         if seen >= most:
             break
+    for row in found[:seen]:  # In a loop of their own, the rows are fetched from memory many at a time.
+        for column in range(slots.shape[1]):
+            running[slots[row, column]] += 1
     for slot in range(1, len(running)):
         running[slot] += running[slot - 1]
     return seen

@@ -9,7 +9,7 @@ import numpy as np
 from heatprint.models.compiled import Flags, Floats, Integers
 
 Operator = Literal["<=", ">", "=="]
-_ROWS_IN_CACHE = 16_384
+_ROWS_IN_CACHE, _RULES_A_ROUND = 32_768, 48
 _TESTS = {"<=": np.less_equal, ">": np.greater, "==": np.equal}
 
 
@@ -53,9 +53,12 @@ def first_fired(rules: Sequence[Rule], x: Floats) -> Integers:
     """The index of each row's rule."""
     fired = np.full(len(x), len(rules) - 1)
     for first in range(0, len(x), _ROWS_IN_CACHE):
-        own, rows = fired[first : first + _ROWS_IN_CACHE], np.asfortranarray(x[first : first + _ROWS_IN_CACHE])
-        for index in reversed(range(len(rules) - 1)):
-            own[rules[index].covers(rows)] = index
+        left = np.arange(first, min(first + _ROWS_IN_CACHE, len(x)))
+        for start in range(0, len(rules) - 1, _RULES_A_ROUND):
+            rows = np.asfortranarray(x[left])
+            for index in reversed(range(len(rules) - 1)[start : start + _RULES_A_ROUND]):
+                fired[left[rules[index].covers(rows)]] = index
+            left = left[fired[left] == len(rules) - 1]
     return fired
 
 

@@ -25,17 +25,23 @@ def _sets(linked: Flags) -> list[list[int]]:
     return [np.flatnonzero(owner == each).tolist() for each in range(count)]
 
 
-def _determining(levels: list[Integers | None]) -> Flags:
+def _paired(a: Integers, b: Integers) -> Integers:
+    return np.unique(a * (b.max() + 1) + b, return_inverse=True)[1]
+
+
+def _determining(x: Floats, levels: list[Integers | None]) -> Flags:
     linked = np.zeros((len(levels), len(levels)), bool)
     for (i, a), (j, b) in combinations(((at, each) for at, each in enumerate(levels) if each is not None), 2):
-        linked[i, j] = len(np.unique(a * (b.max() + 1) + b)) == max(a.max(), b.max()) + 1
+        known = ~np.isnan(x[:, i] + x[:, j])
+        pairs, *alone = (np.count_nonzero(np.bincount(each[known])) for each in (_paired(a, b), a, b))
+        linked[i, j] = pairs == max(alone) and min(alone) > 1
     return linked
 
 
 def blocks(x: Floats) -> list[list[int]]:
     """The sets of repeating columns in which one column fixes another."""
     levels = levels_of(x)
-    return [each for each in _sets(_determining(levels)) if levels[each[0]] is not None]
+    return [each for each in _sets(_determining(x, levels)) if levels[each[0]] is not None]
 
 
 def tied(x: Floats, categorical: Collection[int] = ()) -> list[list[int]]:
@@ -45,7 +51,7 @@ def tied(x: Floats, categorical: Collection[int] = ()) -> list[list[int]]:
     their ranks correlate. A continuous column that the others explain, as sides do an area, is tied to them.
     """
     levels, numeric = levels_of(x), [column for column in range(x.shape[1]) if column not in categorical]
-    linked = _determining(levels)
+    linked = _determining(x, levels)
     for (i, a), (j, b) in combinations(((at, each) for at, each in enumerate(levels) if each is not None), 2):
         known = ~np.isnan(x[:, i] + x[:, j])
         if known.any() and (a.max() + 1) * (b.max() + 1) <= _MOST_PAIRS:
