@@ -11,7 +11,7 @@ from heatprint.models.compiled import Flags, Floats, Integers, kernel
 from heatprint.models.rules.bits import AT_MOST, EQUAL, Bits, Index, count, narrow, ones, tally
 
 _LONGEST = 64
-_SAMPLE = 1280  # Rows of each side that choose a condition's column. All rows then set its threshold.
+_SAMPLE = 640  # Rows of each side that choose a condition's column. All rows then set its threshold.
 
 
 @kernel
