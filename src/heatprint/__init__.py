@@ -10,6 +10,7 @@ from heatprint.api.demo import demo
 from heatprint.api.forecast import forecast
 from heatprint.api.history import history
 from heatprint.api.inspect import inspect
+from heatprint.api.loads import loads
 from heatprint.api.monitor import monitor
 from heatprint.api.savings import savings
 from heatprint.api.uvalue import uvalue
@@ -24,6 +25,7 @@ __all__ = [
     "forecast",
     "history",
     "inspect",
+    "loads",
     "monitor",
     "savings",
     "uvalue",
@@ -32,12 +34,15 @@ __all__ = [
 # The scikit-learn estimators and their modules, which are imported on first use as that takes a second.
 _ESTIMATORS = {
     "AutoRegressor": "selection.auto_regressor",
+    "C45Classifier": "rules.classifiers",
     "ChangePointRegressor": "families.change_point",
     "EchoStateNetwork": "families.networks",
     "GaussianMixtureRegressor": "families.mixture",
     "GaussianProcess": "families.gaussian_process",
     "LeastSquaresSVM": "families.least_squares_svm",
     "RadialBasisNetwork": "families.networks",
+    "RipperClassifier": "rules.classifiers",
+    "RuleClassifier": "rules.classifiers",
 }
 __all__ += list(_ESTIMATORS)
 

@@ -18,6 +18,7 @@ COMMANDS = (
     heatprint.compare,
     heatprint.forecast,
     heatprint.audit,
+    heatprint.loads,
     heatprint.uvalue,
     heatprint.inspect,
     heatprint.demo,
