@@ -89,10 +89,12 @@ def two_points(
                 _, _, determinant, removed = _beyond_heating(heat, c, d, cross)
                 excess[other] = removed - needed * determinant if determinant > VANISHED else 1.0
                 passed += excess[other] > 0
+            following = heat_days[at + 1] if at + 1 < len(heat_days) else days
+            stop_next = np.searchsorted(cool_days, days - fewest - following + 1) if passed else 0
             for k in range(first, stop if passed else first):
                 if excess[k] > 0:
                     cross = Cross(products[0, k], products[1, k], products[2, k], products[3, k])
-                    found = _solve_pair(heat, cell_at(cool_cells, k), cross, rising)
+                    found = _solve_pair(heat, cell_at(cool_cells, k), cross, rising, k + 1 >= stop_next)
                     best = found if found.gain > best.gain else best
     return Found(-1.0, np.nan, np.nan) if np.isnan(best.heating_point) else best
 
@@ -112,8 +114,11 @@ def _beyond_heating(heat: Cell, c: float, d: float, cross: Cross) -> tuple[float
 
 
 @kernel
-def _solve_pair(heat: Cell, cool: Cell, cross: Cross, rising: bool) -> Found:
-    """The best change points in a pair of cells: both strictly inside, or one at an end of its cell."""
+def _solve_pair(heat: Cell, cool: Cell, cross: Cross, rising: bool, is_last: bool) -> Found:
+    """The best change points in a pair of cells: both strictly inside, or one at an end of its cell.
+
+    A cell's far end is the next one's near end, so it is tried only for the last pairs that are allowed.
+    """
     c11, c12, c21, c22 = cross
     p, q, determinant, removed = _beyond_heating(heat, cool.first, cool.second, cross)
     if determinant > VANISHED:
@@ -126,7 +131,7 @@ def _solve_pair(heat: Cell, cool: Cell, cross: Cross, rising: bool) -> Found:
             return Found(gain, heat.edge + heat_delta, -cool.edge - cool_delta)
 
     best = Found(-1.0, np.nan, np.nan)
-    for end in (0.0, 1.0):
+    for end in range(1 + is_last):
         gain, held, free = _with_one_held(heat, end * heat.width, cool, cross, rising)
         best = Found(gain, held, -free) if gain > best.gain else best
         gain, held, free = _with_one_held(cool, end * cool.width, heat, Cross(c11, c21, c12, c22), rising)
