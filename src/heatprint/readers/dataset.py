@@ -35,6 +35,8 @@ class ReadOptions:
     """Whether the header is found by the table's shape alone, as its titles may be anything."""
     text: tuple[str, ...] = ()
     """The columns of such a table that stay text, though they hold digits: ids, with their leading zeros."""
+    text_like: str | None = None
+    """So do those whose title's words match this pattern."""
     timed: bool = False
     """Whether its dates and times, if it has any, become the column `timestamp`."""
 

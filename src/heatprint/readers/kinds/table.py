@@ -1,5 +1,6 @@
 """Any table, under its own titles."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from heatprint.readers.parsing.numbers import holds_numbers, is_blank, parse
 from heatprint.readers.parsing.parser import Parser
 from heatprint.readers.parsing.times import read_times
 from heatprint.readers.parsing.unit_names import unit_named
+from heatprint.readers.parsing.words import words
 
 _SAMPLE = 200
 
@@ -30,6 +32,8 @@ def any_table(parsers: Sequence[Parser]) -> Dataset:
 
 def _typed(parser: Parser) -> pl.DataFrame:
     texts = {parser.titled(name) for name in parser.options.text}
+    if pattern := parser.options.text_like:
+        texts |= {title for title in parser.sheet.titles if re.search(pattern, words(title))}
     columns = {TIMESTAMP: read_times(parser)[0][TIMESTAMP]} if parser.options.timed and _has_dates(parser) else {}
     of_time = {title for titles in parser.used.values() for title in titles}
     for title in (title for title in parser.sheet.titles if title not in of_time):

@@ -1,0 +1,1 @@
+"""The arrays behind the benchmarking of a stock."""

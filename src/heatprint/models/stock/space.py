@@ -1,0 +1,69 @@
+"""Where buildings lie when each input is weighted by how much it moves the expected intensity."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from sklearn.decomposition import PCA
+
+from heatprint.models.compiled import Floats
+from heatprint.models.stock.additive import Additive
+from heatprint.models.stock.recipe import Recipe
+
+_LEAST_WEIGHT = 0.15  # Of the largest.
+_FEWEST_AXES, _MOST_AXES = 3, 8
+_MOST_LEVELS = 30
+_FURTHEST = 2.5  # Standard deviations, so that a giant is not a group of its own.
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str
+    columns: tuple[int, ...]
+    weight: float
+    centre: float
+    spread: float
+    levels: tuple[int, ...]
+    """A category's commonest codes."""
+
+    def coordinates(self, x: Floats) -> Floats:
+        column = x[:, self.columns[0], None]
+        if self.levels:
+            return np.asarray((column == self.levels) * self.weight / 2**0.5)
+        return np.asarray(self.weight * np.nan_to_num((column - self.centre) / self.spread).clip(-_FURTHEST, _FURTHEST))
+
+
+@dataclass(frozen=True)
+class Space:
+    regression: Additive
+    """Of the expected log intensity on the inputs. It gives both the weights and each building's reasons."""
+    weights: dict[str, float]
+    """The standard deviation of each input's part of the regression, largest first."""
+    axes: tuple[Axis, ...]
+    components: tuple[tuple[float, ...], ...] = ()
+
+    @classmethod
+    def fit(cls, recipe: Recipe, x: Floats, expected: Floats, pca: float | None) -> Self:
+        regression = Additive.fit(x, expected, recipe.encoding.categorical)
+        spreads = {name: float(regression.part(x, columns).std()) for name, columns in recipe.inputs.items()}
+        weights = dict(sorted(spreads.items(), key=lambda pair: -pair[1]))
+        axes = []
+        for rank, (name, weight) in enumerate(list(weights.items())[:_MOST_AXES]):
+            if rank < _FEWEST_AXES or weight >= _LEAST_WEIGHT * max(weights.values()):
+                columns = recipe.inputs[name]
+                values = x[:, columns[0]][~np.isnan(x[:, columns[0]])]
+                values = values if len(values) else np.zeros(1)
+                codes, counts = np.unique(values, return_counts=True)
+                common = codes[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]].astype(int).tolist()
+                levels = tuple(common) if columns[0] in recipe.encoding.categorical else ()
+                axes.append(Axis(name, columns, weight, float(values.mean()), float(values.std()) or 1.0, levels))
+        space = cls(regression, weights, tuple(axes))
+        if pca is None or not (points := space.points(x)).var(axis=0).any():
+            return space
+        return replace(space, components=tuple(map(tuple, PCA(pca, svd_solver="full").fit(points).components_.tolist())))
+
+    def points(self, x: Floats) -> Floats:
+        """An axis has the input's values and its effect, so that unlike uses of like intensity lie nearer."""
+        effects = (self.regression.part(x, axis.columns) for axis in self.axes)
+        points = np.column_stack([*(axis.coordinates(x) for axis in self.axes), *effects])
+        return points @ np.transpose(self.components) if self.components else points

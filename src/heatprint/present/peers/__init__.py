@@ -1,0 +1,70 @@
+"""A benchmarked stock as terminal text, JSON and a report."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from heatprint.core.findings import counted
+from heatprint.present.document import Document, Findings, Section, Shown
+from heatprint.present.peers import basis, buildings
+from heatprint.present.peers.view import View
+from heatprint.stock.job import PeersResult
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Peers(PeersResult, Shown):
+    """What `heatprint.peers` returns: `table`, `groups`, `reasons`, `inputs`, `skill`, `corrections` and `effect`."""
+
+    source: str
+    asked: tuple[str, ...]
+    """The buildings to explain."""
+
+    def _document(self, view: View, *sections: Section) -> Document:
+        title = f"{counted(view.rows.height, 'building')} among their peers"
+        return Document(title, list(buildings.conclusion(view)), sections, f"From {self.source}.")
+
+    def summary(self) -> Document:
+        view = View(self)
+        return self._document(
+            view,
+            buildings.ranking(view, 10, wide=False),
+            buildings.signatures(view, 10),
+            basis.groups(view, drawn=False),
+            basis.skill(view),
+            basis.inputs(view, weighed=False),
+            Section("Findings", [Findings(self.findings)]),
+            basis.effect(view, by_group=False),
+            *(buildings.why(view, building) for building in self.asked),
+        )
+
+    def report(self) -> Document:
+        view = View(self)
+        pressing, notes = ([f for f in self.findings if (f.severity == "info") == wanted] for wanted in (False, True))
+        return self._document(
+            view,
+            Section("Before you rely on it", [Findings(pressing)] if pressing else []),
+            buildings.ranking(view, 50, wide=True),
+            buildings.signatures(view, 50),
+            *(buildings.why(view, building) for building in self.asked or view.ranking["building_id"][:3]),
+            basis.groups(view, drawn=True),
+            basis.effect(view, by_group=True),
+            basis.skill(view),
+            basis.inputs(view, weighed=True),
+            Section("Data quality", [Findings(notes)] if notes else []),
+            basis.corrections(view),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        view, grouping = View(self), self.grouping
+        quality = ("agreement", "silhouette", "accuracy")
+        return {
+            "conclusion": " ".join(buildings.conclusion(view)),
+            "confidence": self.request.confidence,
+            "findings": [asdict(finding) for finding in self.findings],
+            "columns": dict(self.roles),
+            "units": {"energy": view.energy_unit or None, "area": view.area_unit or None},
+            "energy_star_correlation": self.energy_star_correlation,
+            "clustering": grouping and {name: getattr(grouping, name) for name in quality},
+            "effect": self.effect and {"column": self.effect.column, "association": self.effect.table.to_dicts()},
+            **{name: getattr(self, name).to_dicts() for name in ("skill", "inputs", "groups", "corrections")},
+            "buildings": self.table.to_dicts(),
+        }

@@ -1,0 +1,1 @@
+"""Benchmarking a building stock: expected use, peer groups, scores and savings."""
