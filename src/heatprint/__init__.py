@@ -12,6 +12,7 @@ from heatprint.api.history import history
 from heatprint.api.inspect import inspect
 from heatprint.api.loads import loads
 from heatprint.api.monitor import monitor
+from heatprint.api.peers import peers
 from heatprint.api.savings import savings
 from heatprint.api.uvalue import uvalue
 from heatprint.core.errors import InputError
@@ -27,6 +28,7 @@ __all__ = [
     "inspect",
     "loads",
     "monitor",
+    "peers",
     "savings",
     "uvalue",
 ]

@@ -14,6 +14,7 @@ from heatprint.api.inspect import inspect
 from heatprint.api.loads import loads
 from heatprint.api.monitor import monitor
 from heatprint.api.options import File
+from heatprint.api.peers import peers
 from heatprint.api.savings import savings
 from heatprint.api.uvalue import uvalue
 from heatprint.core.errors import InputError
@@ -77,6 +78,7 @@ _JOBS: tuple[tuple[str, str, Callable[..., Shown], str, Mapping[str, Any]], ...]
         "library.csv",
         _YEAR | {"reporting": "2024-03-01..2024-12-31", "price": "0.28", "carbon": "0.21"},
     ),
+    ("Which buildings use far more than their peers?", "city.html", peers, "city.csv", {}),
     ("Which homes need what, worst first?", "homes.html", audit, "homes", {"priority": "low_income"}),
     (
         "What load will this design have, and why?",
@@ -103,6 +105,7 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
         The folder for the input files and the reports.
     """
     from heatprint.present.page import as_page
+    from heatprint.samples.city import city_files
     from heatprint.samples.designs import design_files
     from heatprint.samples.download import supplier_download
     from heatprint.samples.estate import estate_files
@@ -111,7 +114,8 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
     from heatprint.samples.walls import wall_files
 
     folder = Path(out).expanduser()
-    files = {name: table.write_csv() for name, table in (estate_files() | hourly_files() | design_files()).items()}
+    plain = estate_files() | hourly_files() | design_files() | city_files()
+    files = {name: table.write_csv() for name, table in plain.items()}
     files["download.csv"] = supplier_download()
     files |= {name: table.write_csv(datetime_format="%F %R") for name, table in wall_files().items()}
     files |= {name: table.write_csv(datetime_format="%F %R") for name, table in home_files().items()}

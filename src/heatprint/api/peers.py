@@ -96,14 +96,22 @@ def peers(
         raise InputError(f"--min-size: a group needs 2 buildings or more, not {min_size}.")
     if pca is not None and not 0 < pca < 1:
         raise InputError(f"--pca: {pca:g} is not between 0 and 1. To keep 90% of the variance, write 0.9.")
-    learning = {"features": features, "ignore": ignore, "groups": groups, "min-size": min_size, "pca": pca}
-    learning |= {"effect": effect, "save": as_path(save) and "save"}
+    learning: dict[str, object] = {
+        "features": features,
+        "ignore": ignore,
+        "groups": groups,
+        "min-size": min_size,
+        "pca": pca,
+    }
+    learning |= {"effect": effect, "save": save}
     learning |= {"clustering": clustering != "kmeans", "rating": rating != "frequency"}
     if load is not None and (named := [name for name, value in learning.items() if value]):
         raise InputError(f"--{named[0]} is for benchmarking a stock, and --load uses one as it was saved. Keep one.")
     page, model_file, saved = as_path(report), as_path(save), as_path(load)
     tables = {"--out": (as_path(out), TABLE_SUFFIXES), "--corrections": (as_path(corrections), TABLE_SUFFIXES)}
-    check_outputs(tables | {"--report": (page, PAGE_SUFFIXES), "--save": (model_file, (".json",))}, paths_in(table, load))
+    check_outputs(
+        tables | {"--report": (page, PAGE_SUFFIXES), "--save": (model_file, (".json",))}, paths_in(table, load)
+    )
 
     from heatprint.present.peers import Peers
     from heatprint.stock import job
@@ -114,7 +122,10 @@ def peers(
     options = read_options(column, unit, None, None, None)
     model = peer_model.load(saved) if saved else None
     dataset = read_stock(table, options, model)
-    inputs, ignored = (titles_in(dataset, as_names(names), option) for names, option in ((features, "--features"), (ignore, "--ignore")))
+    inputs, ignored = (
+        titles_in(dataset, as_names(names), option)
+        for names, option in ((features, "--features"), (ignore, "--ignore"))
+    )
     request = Request(inputs, ignored, clustering, groups, min_size, pca, rating, effect, confidence)
     if model:
         found = job.run_saved(dataset, options.columns, options.units, model, request)

@@ -17,6 +17,7 @@ COMMANDS = (
     heatprint.savings,
     heatprint.compare,
     heatprint.forecast,
+    heatprint.peers,
     heatprint.audit,
     heatprint.loads,
     heatprint.uvalue,

@@ -21,7 +21,9 @@ def city(count: int, seed: int = 9) -> tuple[pl.DataFrame, pl.DataFrame]:
     shares, intensities, areas, usual_hours = np.transpose(list(USES.values()))
     use = rng.choice(len(USES), count, p=shares)
     area, built = (areas[use] * rng.lognormal(0, 0.6, count)).round(), rng.integers(1900, 2021, count)
-    hours = np.where(usual_hours[use] < 168, usual_hours[use] * rng.lognormal(0, 0.25, count), 168).clip(20, 168).round()
+    hours = (
+        np.where(usual_hours[use] < 168, usual_hours[use] * rng.lognormal(0, 0.25, count), 168).clip(20, 168).round()
+    )
     shop = np.where((rng.random(count) < 0.2) & (use < 2), rng.uniform(0.05, 0.3, count), 0)
     retrofitted = rng.random(count) < np.where(built < 1970, 0.55, 0.1)  # So a plain comparison hides its effect.
     fair = intensities[use] * (hours / usual_hours[use]) ** 0.5 * (1 - shop) + shop * intensities[-1]

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import polars as pl
 from polars import col
 
-from heatprint.core.findings import Finding, counted
+from heatprint.core.findings import Finding, Severity, counted
 from heatprint.readers.notes import listed
 from heatprint.readers.parsing.words import fold, translate, words
 from heatprint.stock import titles
 from heatprint.stock.roles import Roles, is_baseline_table
 
-FURTHEST = 30  # Times its use's median, either way. A slip of unit or of area explains more better than waste does.
+FURTHEST = 30  # Times its use's median, either way. A slip of unit or of area is then likelier than waste.
 _FEWEST_OF_A_USE = 3
 _PLACEHOLDER = r"(?i)^(see |not (applicable|provided|reported|found|known)|insufficient|unable to|tbd$|tbc$|#)"
 _RULES = {
@@ -57,7 +57,11 @@ def clean(table: pl.DataFrame, roles: Roles, area_scale: float) -> Stock:
     def corrected(before: pl.Series, after: pl.Series, rule: str) -> pl.Series:
         if (changed := before.ne_missing(after)).any():
             rows = pl.DataFrame({"building_id": ids, "value": before, "becomes": after}).filter(changed)
-            changes.append(rows.with_columns(column=pl.lit(before.name), rule=pl.lit(rule)).select(*_SCHEMA).cast(pl.String))
+            if before.dtype.is_numeric():
+                rows = rows.with_columns(col("value").round_sig_figs(7).cast(pl.String).str.strip_suffix(".0"))
+            changes.append(
+                rows.with_columns(column=pl.lit(before.name), rule=pl.lit(rule)).select(*_SCHEMA).cast(pl.String)
+            )
         return after
 
     def cleaned(cells: pl.Series) -> pl.Series:
@@ -114,7 +118,7 @@ def corrections_in(stock: Stock, columns: Sequence[str]) -> pl.DataFrame:
 
 def findings_of(corrections: pl.DataFrame) -> Iterator[Finding]:
     for (rule, title), rows in corrections.group_by("rule", "column", maintain_order=True):
-        values = rows["value"].str.replace(r"\.0$", "").unique(maintain_order=True).to_list()
+        values = rows["value"].unique(maintain_order=True).to_list()
         count = counted(rows.height, f'value of "{title}" is', f'values of "{title}" are')
-        severity = "warning" if rule.endswith("intensity") else "info"
+        severity: Severity = "warning" if rule.endswith("intensity") else "info"
         yield Finding(rule, severity, f"{count} {_RULES[rule]}: {listed(values, 4)}.")

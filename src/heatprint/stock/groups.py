@@ -30,6 +30,8 @@ def described(
 
 def _clause(own: pl.Series, everyone: pl.Series, is_use: bool) -> str | None:
     """What sets a group apart in one column, if anything does."""
+    if titles.says(own.name, f"{titles.EAST}|{titles.NORTH}"):  # The report's map says it better.
+        return None
     if own.count() < len(own) / 2:
         return f"no {own.name} given" if everyone.count() >= len(everyone) / 2 else None
     if own.dtype.is_numeric():

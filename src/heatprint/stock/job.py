@@ -19,10 +19,10 @@ from heatprint.stock.effect import Effect, effect_of
 from heatprint.stock.leaks import reasons_to_leave_out
 from heatprint.stock.learning import Placed, Request, apply, learn
 from heatprint.stock.roles import Roles, find_roles, is_baseline_table, units_of
-from heatprint.stock.titles import says
+from heatprint.stock.titles import EAST, NORTH, says
 from heatprint.store.peer_model import PeerModel
 
-FEWEST_BUILDINGS, MOST_INPUTS = 10, 100
+FEWEST_BUILDINGS, MOST_INPUTS, MOST_CATEGORIES = 10, 100, 2500
 _SHAKY = 0.6  # A group's Jaccard overlap.
 
 
@@ -87,8 +87,12 @@ def run(dataset: Dataset, chosen: Roles, given_units: Mapping[str, str], request
                 f"{dataset.name}: benchmarking takes 1 to {MOST_INPUTS} columns that describe the buildings, such as "
                 f"use and floor area, not {len(used)}. Name them with --features."
             )
-        if many := [title for title in used if stock.columns[title].dtype == pl.String and stock.columns[title].n_unique() > 1000]:
-            raise InputError(f'{dataset.name}: "{many[0]}" has over 1,000 different texts, too many for a category.')
+        levels = {cells.name: cells.n_unique() for cells in stock.columns[used] if not cells.dtype.is_numeric()}
+        if sum(levels.values()) > MOST_CATEGORIES:
+            raise InputError(
+                f"{dataset.name}: the inputs have over {MOST_CATEGORIES:,} categories in all, which is the limit. "
+                f'Add --ignore "{max(levels, key=levels.__getitem__)}".'
+            )
         model, placed, grouping = learn(stock, used, roles, units, request)
         result = _result(dataset, roles, stock, model, placed, request, left_out, by_id=True)
         effect = effect_of(column, stock, used, roles, request) if column else None
@@ -111,7 +115,11 @@ def run_saved(
     by_role = {title: roles[role] for role, title in model.roles.items() if role in roles}
     sources = {title: by_role.get(title) or column_of(dataset, title, "--load") for title in model.recipe.titles}
     for title, source in sources.items():
-        if title not in model.recipe.texts and dataset.table[source].count() and dataset.table[source].dtype == pl.String:
+        if (
+            title not in model.recipe.texts
+            and dataset.table[source].count()
+            and dataset.table[source].dtype == pl.String
+        ):
             raise InputError(f'{dataset.name}, column "{source}": the model needs numbers here, and these are text.')
     ours, theirs = (units_of({"floor_area": each.get("floor_area", "")}, {})[1] for each in (roles, model.roles))
     for new, old in (*zip(units[:2], model.units[:2], strict=True), (ours, theirs)):
@@ -170,7 +178,7 @@ def _result(
     star, correlation = numbers("energy ?star ?(score|rating)"), None
     if star is not None and (pairs := table.select("score", star=star).drop_nulls()).height >= FEWEST_BUILDINGS:
         correlation = pairs.select(pl.corr("score", "star", method="spearman").fill_nan(None)).item()
-    east, north = numbers("^(longitude|lon|lng)$"), numbers("^(latitude|lat)$")
+    east, north = numbers(EAST), numbers(NORTH)
     order = np.argsort(table["row"].to_numpy())
     places = None if east is None or north is None else pl.DataFrame({"x": east, "y": north})[order]
     table = table.drop("row", *(role for role in ("name", "year", "use") if role not in roles))[order]
@@ -209,13 +217,13 @@ def _skill(model: PeerModel) -> pl.DataFrame:
 
 
 def _on_rows(table: pl.DataFrame, roles: Roles) -> Iterator[Finding]:
-    if lacking := (table["status"] == "no_intensity").sum():
+    if lacking := table.filter(status="no_intensity").height:
         has = counted(lacking, "row has", "rows have")
         yield Finding("no_intensity", "info", f"{has} no intensity, and so an expectation and a group but no score.")
     if "building_id" not in roles:
         sentence = "No id was found, so each row is a building, under its number. --column building_id=NAME names one."
         yield Finding("no_id", "info", sentence)
-    elif (count := table["latest"].sum()) < table.height:
+    elif (count := table.filter("latest").height) < table.height:
         sentence = (
             f"{table.height:,} rows are of {counted(count, 'building')}. Those of one building stay on one side of "
             f"each fold, and {'its latest year' if 'year' in roles else 'one of them'} stands for it."

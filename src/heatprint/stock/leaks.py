@@ -120,7 +120,9 @@ def _as_grade(rows: pl.DataFrame, title: str) -> str | None:
         return "one of its values marks the outliers"
     for name in ("gap", "y"):
         rank = col(name).rank()
-        explained = rows.with_columns(rank=rank).select(col("rank").mean().over("value").var() / col("rank").var()).item()
+        explained = (
+            rows.with_columns(rank=rank).select(col("rank").mean().over("value").var() / col("rank").var()).item()
+        )
         if explained > (0.6 if name == "gap" else 0.9):
             return "it sorts buildings into bands of intensity"
     return None

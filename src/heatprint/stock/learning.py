@@ -40,6 +40,7 @@ class Placed(NamedTuple):
     """By row of a stock."""
 
     x: Floats
+    fold: Integers
     expected: Floats
     points: Floats
     group: Integers
@@ -54,7 +55,8 @@ def learn(
     y, ids = np.log(rows["eui"].to_numpy()[known]), rows["building_id"].filter(known)
     fold = fold_of_each(ids.rank("dense").to_numpy().astype(np.int64))
     taught = x if known.all() else x[known]
-    estimate = expected(recipe, taught, y, fold, x, folds_by_id(rows["building_id"], ids, fold))
+    folds = _folds_by_id(rows["building_id"], ids, fold)
+    estimate = expected(recipe, taught, y, fold, x, folds)
 
     latest = rows["latest"].to_numpy()
     peers = np.flatnonzero(known & latest)
@@ -74,7 +76,7 @@ def learn(
     uses = rows["use"].rank("dense").fill_null(0).to_numpy().astype(np.int64)[known]
     by_row = ids.to_list(), taught, y, errors, uses, fold, group[known], latest[known]
     model = PeerModel(dict(roles), units, recipe, space, scale, groups, *by_row)
-    return model, Placed(x, estimate, points, group), grouping
+    return model, Placed(x, folds, estimate, points, group), grouping
 
 
 def apply(model: PeerModel, stock: Stock, by_id: bool) -> Placed:
@@ -83,13 +85,14 @@ def apply(model: PeerModel, stock: Stock, by_id: bool) -> Placed:
     asked, taught = stock.buildings["building_id"], pl.Series(model.ids)
     if not by_id:
         asked, taught = (pl.Series([row.tobytes() for row in np.nan_to_num(each, nan=-1)]) for each in (x, model.x))
-    estimate = expected(model.recipe, model.x, model.y, model.fold, x, folds_by_id(asked, taught, model.fold))
+    folds = _folds_by_id(asked, taught, model.fold)
+    estimate = expected(model.recipe, model.x, model.y, model.fold, x, folds)
     points = model.space.points(x)
     group = clustering.place(model.space.points(model.x[model.latest]), model.group[model.latest], points)
-    return Placed(x, estimate, points, group)
+    return Placed(x, folds, estimate, points, group)
 
 
-def folds_by_id(asked: pl.Series, taught: pl.Series, fold: Integers) -> Integers:
+def _folds_by_id(asked: pl.Series, taught: pl.Series, fold: Integers) -> Integers:
     folds = pl.DataFrame({"id": taught, "fold": fold}).unique("id", keep="first")
     found = asked.to_frame("id").join(folds, on="id", how="left", maintain_order="left")
     return found["fold"].fill_null(NEW).to_numpy()

@@ -24,7 +24,10 @@ Roles = Mapping[str, str]
 
 def read_stock(source: Any, options: ReadOptions, model: PeerModel | None) -> Dataset:
     """The table, with ids and codes as text. `options` has the roles and units as the user gave them."""
-    for option, given, known in (("--column", options.columns, ROLES), ("--unit", options.units, (*_NUMERIC, "decimal"))):
+    for option, given, known in (
+        ("--column", options.columns, ROLES),
+        ("--unit", options.units, (*_NUMERIC, "decimal")),
+    ):
         if unknown := [role for role in given if role not in known]:
             raise InputError(f'{option}: "{unknown[0]}" is not a role. The roles are {", ".join(known)}.')
     named = tuple(name for role, name in options.columns.items() if role not in _NUMERIC)
@@ -130,4 +133,8 @@ def units_of(roles: Roles, given: Mapping[str, str]) -> tuple[str, str, float]:
         if "eui" in given and not stated:
             raise InputError(f'--unit eui: "{given["eui"]}" is not an intensity. Write it as in kWh/m2 or kBtu/ft2.')
         energy, area = (unit_named(stated[1]), unit_named(stated[2])) if stated else (None, floor)
-    return energy.symbol if energy else "", area.symbol if area else "", floor.size / area.size if floor and area else 1.0
+    return (
+        energy.symbol if energy else "",
+        area.symbol if area else "",
+        floor.size / area.size if floor and area else 1.0,
+    )

@@ -23,6 +23,7 @@ ENERGY = any_word("energy consumption kwh mwh k_btu mm_btu btu gj mj therms?")
 FUEL = r"electr|" + any_word("elec gas steam oil fuel diesel propane coal chilled heating cooling solar renewable")
 YEAR = r"^(?:(?:data|report|reporting|reported|calendar|fiscal|benchmark|benchmarking) )?year(?: ending)?$"
 BUILT = r"\b(?:year|yr) ?(?:of )?(?:built|constr)|\b(?:built|construction|build) year|^built$"
+EAST, NORTH = "^(?:longitude|lon|lng)$", "^(?:latitude|lat)$"
 COUNT = r"(?:floors|stor(?:ey|ie)s|nfloor|of ?buildings|floor count)\b"
 RESULT = r"eui(?:wn)?\b|ghg|co2|emission|energy ?star|score|outlier|percentile|saving|" + any_word(
     "carbon rating grade rank epc certified certification energy_(?:class|label|band) cost costs spend bill bills"
@@ -36,8 +37,9 @@ PAPERWORK = r"complian|default ?data|" + any_word(
 DESCRIPTIVE = rf"{BUILT}|{COUNT}|" + any_word(
     "hours hrs occupants? occupancy workers? staff pupils students beds rooms hdd cdd degree_days climate age"
 )
-OF_BASELINE = r"^(?:model|status|form|flow|parameters|reliable|sufficient data|site id)$|^(?:train|meets|held out) |" + (
-    r"\b(?:r2|rmse|nmbe|share|point c|kwh|mj|kw)\b"
+OF_BASELINE = (
+    r"^(?:model|status|form|flow|parameters|reliable|sufficient data|site id)$|^(?:train|meets|held out) |"
+    + (r"\b(?:r2|rmse|nmbe|share|point c|kwh|mj|kw)\b")
 )
 
 

@@ -7,7 +7,7 @@ from polars import col
 from heatprint.core.columns import with_interval
 from heatprint.models.compiled import Floats, Integers
 from heatprint.models.stock.neighbours import nearest
-from heatprint.models.stock.rating import CLASSES, reach
+from heatprint.models.stock.rating import CLASSES, Kinds, reach
 from heatprint.stock.cleaning import Stock
 from heatprint.stock.learning import Placed
 from heatprint.store.peer_model import PeerModel
@@ -19,10 +19,10 @@ _REASONS, _LEAST_REASON = 3, 0.02
 def verdicts(model: PeerModel, stock: Stock, placed: Placed, confidence: float) -> pl.DataFrame:
     """In the stock's order."""
     scale, group, spreads = model.scale, placed.group, np.array(model.scale.spreads)
-    kinds = _kinds(model, model.x, model.group), _kinds(model, placed.x, group)
-    half = reach(model.errors, kinds[0], spreads[model.group], kinds[1], spreads[group], confidence)
+    taught, asked = (Kinds(_kinds(model, r.x, r.group), r.fold, spreads[r.group]) for r in (model, placed))
+    half = reach(model.errors, taught, asked, confidence)
     scores, classes = scale.judge(np.log(stock.buildings["eui"].to_numpy()) - placed.expected, group)
-    logs = dict(zip(with_interval("expected_eui"), (0, -half, half), strict=True))
+    logs = dict(zip(with_interval("expected_eui"), (0 * half, -half, half), strict=True))
     logs |= {"peer_median_eui": np.take(scale.medians, group)}
     logs |= {"peer_best_quartile_eui": np.take(scale.best_quartiles, group)}
     levels = {name: pl.Series(np.exp(placed.expected + offset)) for name, offset in logs.items()}

@@ -82,7 +82,8 @@ def load(path: Path) -> PeerModel:
     def build(content: Any) -> PeerModel:
         file = _File.model_validate(content)
         values = {field.name: getattr(file, field.name) for field in fields(PeerModel)}
-        model = PeerModel(**values | {name: np.array(values[name]) for name in _ARRAYS})
+        values.update({name: np.array(values[name]) for name in _ARRAYS})
+        model = PeerModel(**values)
         recipe, scale = model.recipe, model.scale
         if not (
             {len(values[name]) for name in _ARRAYS} == {len(model.ids)}

@@ -62,7 +62,13 @@ class Additive:
             penalties = penalties.clip(_LEAST_PENALTY)
         ends = np.cumsum(widths)[:-1]
         parts = zip(blank, np.split(weights, ends), np.split(means, ends), strict=True)
-        return cls(float(y.mean()), tuple(Term(t.knots, tuple((w - w @ mean).tolist())) for t, w, mean in parts))
+        terms = []
+        for term, values, shares in parts:
+            values = values - values @ shares
+            if term.knots and not shares[-1]:  # No number was missing, so one that is counts as average.
+                values[-1] = 0
+            terms.append(Term(term.knots, tuple(values.tolist())))
+        return cls(float(y.mean()), tuple(terms))
 
     def part(self, x: Floats, columns: Sequence[int]) -> Floats:
         """What some columns add to the level."""

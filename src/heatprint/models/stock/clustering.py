@@ -17,8 +17,8 @@ from heatprint.models.selection.folds import folds_of
 from heatprint.models.stock.sampling import some_of
 
 CLUSTERED = 3000  # Buildings. The classifier places any others, so that no step is quadratic in them.
-_COUNTS = (2, 3, 4, 5, 6, 8, 10, 12, 16)
-_ENOUGH = 0.95  # Of the most variance that any number of groups explains.
+_COUNTS = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20)
+_ENOUGH = 0.98  # Of the most variance that any number of groups explains.
 _RESAMPLES, _RESAMPLED = 6, 0.7
 _FUZZINESS = 1.5  # At the customary 2, centres fall together when there are many dimensions.
 _VOTERS = 5

@@ -1,7 +1,7 @@
 """From errors on unseen buildings to intervals, scores and classes. An error is log(intensity / expected)."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -9,6 +9,7 @@ from sklearn.cluster import KMeans
 from heatprint.core.stock import Rating
 from heatprint.models.compiled import Floats, Integers
 from heatprint.models.selection.conformal import conformal_reach
+from heatprint.models.stock.expectation import FOLDS
 from heatprint.models.stock.sampling import some_of
 
 CLASSES = "ABCDE"
@@ -31,7 +32,7 @@ class Scale:
         quartiles, medians = np.transpose([np.quantile(errors[groups == g], (0.25, 0.5)) for g in np.unique(groups)])
         sizes = np.abs(errors - medians[groups])
         spreads = (np.bincount(groups, sizes) + _PRIOR * sizes.mean()) / (np.bincount(groups) + _PRIOR) + 1e-9
-        standings = (errors - medians[groups]) / spreads[groups]
+        standings = (errors - medians[groups]).round(9) / spreads[groups]
         percentiles = np.quantile(standings, np.arange(1, 100) / 100)
         bounds = percentiles[19::20]
         # Left as they are, a few wild readings would be classes of their own.
@@ -43,21 +44,31 @@ class Scale:
 
     def judge(self, errors: Floats, groups: Integers) -> tuple[Integers, Integers]:
         """Scores, of which 100 is best, and the places of the classes."""
-        standings = (errors - np.take(self.medians, groups)) / np.take(self.spreads, groups)
+        standings = (errors - np.take(self.medians, groups)).round(9) / np.take(self.spreads, groups)
         below = (np.searchsorted(self.percentiles, standings, side) for side in ("left", "right"))
         classes = (np.searchsorted(self.bounds, standings, side) for side in ("left", "right"))
         return 100 - np.add(*below) // 2, np.add(*classes) // 2  # Equal standings share the middle.
 
 
-def reach(
-    errors: Floats, kinds: Integers, usual: Floats, asked_kinds: Integers, asked_usual: Floats, confidence: float
-) -> Floats:
+class Kinds(NamedTuple):
+    """By building: its kind, its fold (`NEW` if it has none), and the spread of its group."""
+
+    kind: Integers
+    fold: Integers
+    usual: Floats
+
+
+def reach(errors: Floats, taught: Kinds, asked: Kinds, confidence: float) -> Floats:
     """Half of each asked building's conformal interval, which is wider for the kinds of building that vary more.
 
-    `usual` is the spread of a building's group, on which that of a rare kind leans.
+    A kind's spread comes from the other folds, so that a wasteful building does not widen its own interval.
     """
-    width, sizes = max(kinds.max(), asked_kinds.max()) + 1, np.abs(errors)
-    totals, counts = np.bincount(kinds, sizes, width), np.bincount(kinds, minlength=width)
-    without_own = (totals[kinds] - sizes + _PRIOR * usual) / (counts[kinds] - 1 + _PRIOR)
-    spreads = (totals[asked_kinds] + _PRIOR * asked_usual) / (counts[asked_kinds] + _PRIOR)
-    return np.asarray(conformal_reach(errors / without_own, confidence) * spreads)
+    totals, counts = np.zeros((2, max(taught.kind.max(), asked.kind.max()) + 1, FOLDS + 1))
+    np.add.at(totals, taught[:2], np.abs(errors))
+    np.add.at(counts, taught[:2], 1)
+    totals, counts = (each.sum(axis=1, keepdims=True) - each for each in (totals, counts))
+
+    def spreads(rows: Kinds) -> Floats:
+        return np.asarray((totals[rows[:2]] + _PRIOR * rows.usual) / (counts[rows[:2]] + _PRIOR))
+
+    return conformal_reach(errors / spreads(taught), confidence) * spreads(asked)

@@ -13,6 +13,7 @@ from heatprint.models.stock.recipe import Recipe
 _LEAST_WEIGHT = 0.15  # Of the largest.
 _FEWEST_AXES, _MOST_AXES = 3, 8
 _MOST_LEVELS = 30
+_UNLIKE = 1.5  # So two categories lie about as far apart as two standard deviations of a number.
 _FURTHEST = 2.5  # Standard deviations, so that a giant is not a group of its own.
 
 
@@ -29,7 +30,7 @@ class Axis:
     def coordinates(self, x: Floats) -> Floats:
         column = x[:, self.columns[0], None]
         if self.levels:
-            return np.asarray((column == self.levels) * self.weight / 2**0.5)
+            return np.asarray((column == self.levels) * self.weight * _UNLIKE)
         return np.asarray(self.weight * np.nan_to_num((column - self.centre) / self.spread).clip(-_FURTHEST, _FURTHEST))
 
 
@@ -60,7 +61,9 @@ class Space:
         space = cls(regression, weights, tuple(axes))
         if pca is None or not (points := space.points(x)).var(axis=0).any():
             return space
-        return replace(space, components=tuple(map(tuple, PCA(pca, svd_solver="full").fit(points).components_.tolist())))
+        return replace(
+            space, components=tuple(map(tuple, PCA(pca, svd_solver="full").fit(points).components_.tolist()))
+        )
 
     def points(self, x: Floats) -> Floats:
         """An axis has the input's values and its effect, so that unlike uses of like intensity lie nearer."""

@@ -26,7 +26,7 @@ class Peers(PeersResult, Shown):
         view = View(self)
         return self._document(
             view,
-            buildings.ranking(view, 10, wide=False),
+            buildings.ranking(view, 10),
             buildings.signatures(view, 10),
             basis.groups(view, drawn=False),
             basis.skill(view),
@@ -42,7 +42,7 @@ class Peers(PeersResult, Shown):
         return self._document(
             view,
             Section("Before you rely on it", [Findings(pressing)] if pressing else []),
-            buildings.ranking(view, 50, wide=True),
+            buildings.ranking(view, 40),
             buildings.signatures(view, 50),
             *(buildings.why(view, building) for building in self.asked or view.ranking["building_id"][:3]),
             basis.groups(view, drawn=True),

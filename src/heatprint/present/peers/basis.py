@@ -7,7 +7,12 @@ from heatprint.present.document import Block, Cell, Facts, Section, Table
 from heatprint.present.peers import charts
 from heatprint.present.peers.view import View, figure, label, whole
 
-_METHODS = {"kmeans": "k-means", "hierarchical": "Ward's method", "fuzzy": "fuzzy c-means", "mixture": "a Gaussian mixture"}
+_METHODS = {
+    "kmeans": "k-means",
+    "hierarchical": "Ward's method",
+    "fuzzy": "fuzzy c-means",
+    "mixture": "a Gaussian mixture",
+}
 _LISTED = 100
 
 
@@ -25,7 +30,9 @@ def groups(view: View, *, drawn: bool) -> Section:
         )
         for group in result.model.groups
     ]
-    blocks: list[Block] = [Table(("Group", "Description", "Buildings", "Median", "Reference building", "Stability"), rows)]
+    blocks: list[Block] = [
+        Table(("Group", "Description", "Buildings", "Median", "Reference building", "Stability"), rows)
+    ]
     if drawn and grouping:
         tried = ", ".join(f"{count}: {percent(share)}" for count, _, share in grouping.tried)
         blocks.append(
@@ -59,7 +66,9 @@ def inputs(view: View, *, weighed: bool) -> Section:
     blocks: list[Block] = [Facts([fact for fact in facts if fact[1]])]
     if weighed:
         weights = used.drop_nulls("weight").select("column", "weight", "groups").rows()
-        cells = [(title, Cell(f"±{percent(weight)}", weight), "yes" if axis else "no") for title, weight, axis in weights]
+        cells = [
+            (title, Cell(f"±{percent(weight)}", weight), "yes" if axis else "no") for title, weight, axis in weights
+        ]
         note = "The first column of use stands for the others and for each use's share of the floor area."
         blocks += [Table(("Input", "Usual effect on the expectation", "Shapes the groups"), cells)]
         blocks += [note] * (len(weights) < used.height)
@@ -87,9 +96,18 @@ def effect(view: View, *, by_group: bool) -> Section:
 
 
 def corrections(view: View) -> Section:
-    table = view.result.corrections.group_by("column", "value", "rule", "becomes", maintain_order=True).agg("building_id")
+    table = view.result.corrections.group_by("column", "value", "rule", "becomes", maintain_order=True).agg(
+        "building_id"
+    )
     rows = [
-        (title, value.removesuffix(".0"), rule.replace("_", " "), becomes or "unknown", whole(len(ids)), ", ".join(ids[:3]))
+        (
+            title,
+            value,
+            rule.replace("_", " "),
+            becomes or "unknown",
+            whole(len(ids)),
+            ", ".join(ids[:3]),
+        )
         for title, value, rule, becomes, ids in table.head(_LISTED).rows()
     ]
     blocks: list[Block] = [Table(("Column", "Value", "Rule", "Taken as", "Rows", "First buildings"), rows)]

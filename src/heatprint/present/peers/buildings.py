@@ -8,7 +8,7 @@ from polars import col
 
 from heatprint.core.findings import counted
 from heatprint.present.display import MISSING, between, number, percent
-from heatprint.present.document import Block, Facts, Section, Table
+from heatprint.present.document import Block, Cell, Facts, Section, Table
 from heatprint.present.peers.view import View, figure, label, whole
 from heatprint.stock.signatures import MEASURES, PARTS
 
@@ -33,7 +33,8 @@ def conclusion(view: View) -> Iterator[str]:
             f"If all above their peers' median came down to it, they would save {view.energy(float(saving))} a year, "
             f"{percent(saving / total)} of all use. The best quartile would save {percent(best / total)}."
         )
-        first = scored.row(0, named=True)
+    if high:
+        first = scored.filter(unusual="high").row(0, named=True)
         yield (
             f"Look first at {label(first)}: its intensity is {number(first['eui'])} against an expected "
             f"{number(first['expected_eui'])}, in {view.unit}. A cause that the table does not record may explain it."
@@ -45,19 +46,17 @@ def _interval(row: Mapping[str, Any]) -> str:
     return between(number(row["expected_eui_lower"]), number(row["expected_eui_upper"]))
 
 
-def ranking(view: View, most: int, *, wide: bool) -> Section:
-    header = ["Building", "Use", "Group", "Intensity", "Expected", "Interval", "Score", "Class", "Saving at median"]
+def ranking(view: View, most: int) -> Section:
+    header = ("Building", "Group", "Intensity", "Expected", "Interval", "Score", "Class", "Saving at median")
     rows = [
         [
-            *(label(row), row.get("use") or MISSING, whole(row["peer_group"]), figure(row["eui"])),
-            *(figure(row["expected_eui"]), _interval(row), whole(row["score"]), row["class"] or MISSING),
-            *(figure(row["saving_at_median"]), figure(row["saving_at_best_quartile"])),
+            *(label(row), whole(row["peer_group"]), figure(row["eui"]), figure(row["expected_eui"])),
+            *(Cell(_interval(row), row["expected_eui_upper"]), whole(row["score"]), row["class"] or MISSING),
+            figure(row["saving_at_median"]),
         ]
         for row in view.ranking.head(most).iter_rows(named=True)
     ]
-    kept = [k for k in range(9 + wide) if k != 1 or (wide and "use" in view.rows.columns)]
-    titles = [*header, "At best quartile"]
-    table = Table([titles[k] for k in kept], [[row[k] for k in kept] for row in rows], sortable=True)
+    table = Table(header, rows, sortable=True)
     note = f"Intensities are in {view.unit}" + f", and savings in {view.energy_unit} a year" * bool(view.energy_unit)
     rest = f" These are the first {most} of {view.rows.height:,}; --out writes them all." * (view.rows.height > most)
     return Section("Ranking by waste" if view.rows["eui"].count() else "Expected use", [table, f"{note}.{rest}"])
@@ -69,7 +68,9 @@ def why(view: View, building: str) -> Section:
     group = result.model.groups[row["peer_group"] - 1]
     ids = row["nearest_peers"].split("; ")
     model = result.model
-    taught = pl.DataFrame({"building_id": model.ids, "eui": model.y}).filter(model.latest, col("building_id").is_in(ids))
+    taught = pl.DataFrame({"building_id": model.ids, "eui": model.y}).filter(
+        model.latest, col("building_id").is_in(ids)
+    )
     intensities = dict(taught.with_columns(col("eui").exp()).rows())
     named = view.rows.filter(col("building_id").is_in(ids if result.grouping else [])).iter_rows(named=True)
     labels = {peer["building_id"]: label(peer) for peer in named}

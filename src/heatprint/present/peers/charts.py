@@ -12,12 +12,25 @@ from heatprint.present.document import Chart
 from heatprint.present.peers.view import View
 
 _DOTS = 2500
-_COLOURS = (BLUE, ORANGE, "#009e73", RED, "#cc79a7", "#56b4e9", "#7a5c00", "#6a3d9a", "#8c96a0", "#b5c400", "#8b0a2e")
+_COLOURS: tuple[str, ...] = (
+    BLUE,
+    ORANGE,
+    "#009e73",
+    RED,
+    "#cc79a7",
+    "#56b4e9",
+    "#7a5c00",
+    "#6a3d9a",
+    "#8c96a0",
+    "#b5c400",
+    "#8b0a2e",
+)
+_COLOURS += ("#f2a7c3", "#003b5c", "#8fd6b4", "#f0d43a", "#b9a3e3", "#1d5c2e", "#ffb88a", "#3d3d3d", "#c9b58c")
 
 
 def _colours(view: View) -> Spec:
     names = (f"Group {group.peer_group}" for group in view.result.model.groups)
-    return keyed(dict(zip(names, cycle(_COLOURS))), field="group")
+    return keyed(dict(zip(names, cycle(_COLOURS))), field="group") | {"legend": {"columns": 10}}
 
 
 def _named(rows: pl.DataFrame) -> pl.DataFrame:
@@ -29,11 +42,15 @@ def distributions(view: View) -> Chart:
     y = {"field": "group", "type": "nominal", "title": None, "sort": None}
 
     def x(field: str) -> Spec:
-        return quantity(field, f"Energy use intensity ({view.unit}), on a log scale", type="log", nice=False, padding=12)
+        return quantity(
+            field, f"Energy use intensity ({view.unit}), on a log scale", type="log", nice=False, padding=12
+        )
 
     layers = [
         layer("rule", {"color": INK}, x=x("eui_p05"), x2={"field": "eui_p95"}, y=y),
-        layer("bar", {"size": 16}, x=x("eui_p25"), x2={"field": "eui_p75"}, y=y, color=_colours(view) | {"legend": None}),
+        layer(
+            "bar", {"size": 16}, x=x("eui_p25"), x2={"field": "eui_p75"}, y=y, color=_colours(view) | {"legend": None}
+        ),
         layer("tick", {"color": "white", "thickness": 2, "size": 16, "opacity": 1}, x=x("eui_median"), y=y),
         layer("point", {"shape": "diamond", "color": INK, "filled": True, "opacity": 1}, x=x("reference_eui"), y=y),
     ]
