@@ -71,8 +71,13 @@ def test_bad_values_are_set_aside_and_listed_and_their_rows_still_placed(town):
     cells[7, "Property Type"] = f"{cells[7, 'Property Type'].upper()}."
     result = heatprint.peers(cells)
     assert dict(result.corrections.select("building_id", "rule").rows()) == {
-        "00001": "zero_intensity", "00002": "zero_intensity", "00003": "impossible_intensity",
-        "00005": "impossible_value", "00006": "impossible_value", "00007": "placeholder", "00008": "spelling",
+        "00001": "zero_intensity",
+        "00002": "zero_intensity",
+        "00003": "impossible_intensity",
+        "00005": "impossible_value",
+        "00006": "impossible_value",
+        "00007": "placeholder",
+        "00008": "spelling",
     }
     assert result.table["use"][7] == town["Property Type"][7]
     assert result.table["score"].is_null().arg_true().to_list() == [0, 1, 2, 3]

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import polars as pl
 from polars import col
@@ -38,6 +39,7 @@ class Stock:
     corrections: pl.DataFrame
 
 
+@lru_cache(maxsize=8192)
 def category_key(text: str, title: str) -> str:
     """What the spellings of one category share: no case, spaces or punctuation, nor the title's own word."""
     parts = re.findall(r"\d+(?:[.,-]\d+)*|[^\W\d_]+|[+<>≤≥]|(?<=^\w)-$", fold(text).replace("&", " and "))

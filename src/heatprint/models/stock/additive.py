@@ -24,11 +24,17 @@ class Term:
     values: tuple[float, ...]
     """At each knot or for each code, and last for a value that is missing or new."""
 
-    def basis(self, column: Floats) -> sparse.csr_array:
-        """Each row's weights of `values`."""
+    def _place(self, column: Floats) -> Floats:
         last = len(self.values) - 1
         place = np.interp(column, self.knots, np.arange(last)) if self.knots else column
-        place = np.where((place >= 0) & (place < last) & ~np.isnan(column), place, last)
+        return np.where((place >= 0) & (place < last) & ~np.isnan(column), place, last)
+
+    def at(self, column: Floats) -> Floats:
+        return np.asarray(np.interp(self._place(column), np.arange(len(self.values)), self.values))
+
+    def basis(self, column: Floats) -> sparse.csr_array:
+        """Each row's weights of `values`."""
+        last, place = len(self.values) - 1, self._place(column)
         low = place.astype(int)
         entries = np.column_stack([1 - (place - low), place - low]), np.column_stack([low, np.minimum(low + 1, last)])
         starts = np.arange(0, 2 * len(column) + 1, 2)
@@ -72,7 +78,7 @@ class Additive:
 
     def part(self, x: Floats, columns: Sequence[int]) -> Floats:
         """What some columns add to the level."""
-        return np.asarray(sum(self.terms[c].basis(x[:, c]) @ np.array(self.terms[c].values) for c in columns))
+        return np.asarray(sum(self.terms[c].at(x[:, c]) for c in columns))
 
     def predict(self, x: Floats) -> Floats:
         return self.level + self.part(x, range(len(self.terms)))

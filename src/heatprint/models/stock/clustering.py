@@ -65,7 +65,7 @@ def partitions(points: Floats, method: Clustering, counts: Sequence[int]) -> Ite
             floor = 0.02 * points.var(axis=0).sum()  # A category has no variance inside a group of one kind.
             yield GaussianMixture(count, covariance_type="diag", reg_covar=floor, random_state=0).fit_predict(points)
         else:
-            means = KMeans(count, n_init=3, random_state=0).fit(points)
+            means = KMeans(count, n_init=2, random_state=0).fit(points)
             yield fuzzy_c_means(points, means.cluster_centers_)[1].argmax(1) if method == "fuzzy" else means.labels_
 
 

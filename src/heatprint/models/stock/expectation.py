@@ -17,8 +17,8 @@ _CHUNK = 50_000
 _EVEN = 200  # The rows at which trees count as much as the regression.
 _FURTHEST = 2.5  # Standard deviations from the regression. The trees learn no more than this from any one building.
 _SHARES = 12  # Of the commonest uses. The others reach the trees through the regression.
-_FOREST = "extra-trees", {"min_samples_leaf": 2, "max_features": 0.3}
-_BOOSTING = "boosting", {"learning_rate": 0.06, "max_iter": 150, "max_leaf_nodes": 12, "max_features": 0.3}
+_FOREST = "extra-trees", {"n_estimators": 40, "min_samples_leaf": 2, "max_features": 0.3}
+_BOOSTING = "boosting", {"learning_rate": 0.1, "max_iter": 70, "max_leaf_nodes": 12, "max_features": 0.3}
 _LARGE = "boosting", {"learning_rate": 0.1, "max_iter": 150, "max_leaf_nodes": 31, "max_features": 0.3}
 
 
