@@ -25,8 +25,8 @@ def inputs_of(source):
 @pytest.mark.parametrize(
     ("file", "expected", "count"),
     [
-        ("philadelphia_2017.csv", {"building_id": "portfolio_manager_id", "eui": "site_eui_kbtuft2"}, 5),
-        ("nyc_ll84_cy2014.xlsx", {"use": "Primary Property Type - Self Selected", "eui": "Site EUI (kBtu/ft2)"}, 6),
+        ("philadelphia_2017.csv", {"building_id": "portfolio_manager_id", "eui": "site_eui_kbtuft2"}, 6),
+        ("nyc_ll84_cy2014.xlsx", {"use": "Primary Property Type - Self Selected", "eui": "Site EUI (kBtu/ft2)"}, 7),
         ("cbecs2012_offices.csv", {"floor_area": "SQFT", "eui": "SOURCE_EUI"}, 6),
     ],
 )
@@ -55,6 +55,12 @@ def test_columns_that_describe_energy_systems_are_no_leaks(town):
         "Heating Degree Days": [*range(9)] * 10,
     }
     assert set(fair) <= set(inputs_of(town.with_columns(**{k: pl.Series(v) for k, v in fair.items()})))
+
+
+def test_tap_water_is_an_input_and_chilled_or_hot_water_is_energy(town):
+    noise = pl.Series(np.random.default_rng(0).uniform(1, 2, 90))
+    titles = ("Water Use (m3)", "Chilled Water (ton hours)", "Hot Water Use")
+    assert set(inputs_of(town.with_columns(**dict.fromkeys(titles, noise)))) & set(titles) == {"Water Use (m3)"}
 
 
 def test_a_leak_that_is_asked_for_is_used_with_a_warning(town):
@@ -121,7 +127,7 @@ def test_a_stock_without_variety_still_gets_an_answer():
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (lambda t: t.head(9), {}, "needs 10 buildings with an intensity, and there are 9"),
+        (lambda t: t.head(4), {}, "needs 5 buildings with an intensity, and there are 4"),
         (lambda t: t.select(t.columns[:-4]), {}, "no energy use intensity or total energy was found"),
         (lambda t: t.drop(EUI, "Source EUI (kWh/m2)"), {}, "could each be energy"),
         (lambda t: t.with_columns(col(EUI).alias("Site EUI 2")), {}, "could each be eui"),

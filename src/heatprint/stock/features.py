@@ -28,16 +28,20 @@ def recipe_for(table: pl.DataFrame, roles: Roles) -> Recipe:
     mix = tuple((use, part) for use in of_use for part in areas if _stem(use) == _stem(part) and part != area)
     # A count or an area of mostly zeros is no measure of size, and neither is a density such as workers/ft².
     parts = tuple(title for title in areas if area and title != area and (table[title].mean() or 0) > 100)  # type: ignore[operator]
+    amounts = (t for t in table.columns if t not in (*texts, *areas) and not titles.says(t, titles.COUNT))
+    densities = tuple(title for title in amounts if area and _grows_with(table, title, area))
     skewed = {
         cells.name: float(cells.filter(cells > 0).median()) / 10  # type: ignore[arg-type]
-        for cells in table
+        for cells in table.with_columns(col(title) / col(area or "") for title in densities)
         if cells.name not in (*texts, *parts) and (cells >= 0).all() and (cells.skew() or 0) > 1
     }
     named = pl.concat([_keys(table[use], "") for use, _ in mix] or [pl.Series(dtype=pl.String)]).drop_nulls()
     counts = sorted(named.rename("use").value_counts().rows(), key=lambda pair: (-pair[1], pair[0]))
     uses = tuple(use for use, count in counts[:_MOST_USES] if count >= _FEWEST_OF_A_USE)
     blank = Encoding((), {})
-    recipe = Recipe(tuple(table.columns), texts, (*skewed,), (*skewed.values(),), area, parts, mix, uses, blank, {})
+    recipe = Recipe(
+        tuple(table.columns), texts, (*skewed,), (*skewed.values(),), area, parts, densities, mix, uses, blank, {}
+    )
     encoding = Encoding.of(_prepared(recipe, table))
 
     together = sorted([*of_use, *(part for _, part in mix)], key=lambda title: title != roles.get("use"))
@@ -64,12 +68,20 @@ def matrix(recipe: Recipe, table: pl.DataFrame) -> Floats:
 
 def _prepared(recipe: Recipe, table: pl.DataFrame) -> pl.DataFrame:
     table = table.select(_keys(table[t], t) if t in recipe.texts else table[t].cast(pl.Float64) for t in recipe.titles)
+    table = table.with_columns(col(title) / col(recipe.area or "") for title in recipe.densities)
     scales = zip(recipe.logged, recipe.scales, strict=True)
     table = table.with_columns(
         *((col(title).clip(0) / scale).log1p() for title, scale in scales),
         *((col(title) / col(recipe.area or "")).fill_nan(None).clip(0, 3) for title in recipe.parts),
     )
     return table.drop(use for use, _ in recipe.mix[1:] if use != recipe.mix[0][0])  # Their shares say more.
+
+
+def _grows_with(table: pl.DataFrame, title: str, area: str) -> bool:
+    """Whether doubling the area adds half or more to a column."""
+    logs = table.select(amount=col(title).log(), area=col(area).log()).filter(pl.all_horizontal(pl.all().is_finite()))
+    slope = logs.select((pl.cov("amount", "area") / col("area").var()).fill_nan(None)).item()
+    return logs.height >= 10 and (slope or 0) > 0.6
 
 
 def _keys(cells: pl.Series, title: str) -> pl.Series:

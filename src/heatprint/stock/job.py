@@ -12,6 +12,7 @@ from heatprint.core.findings import Finding, counted, worst_first
 from heatprint.core.metrics import error_metrics
 from heatprint.models.selection.running import single_threaded
 from heatprint.models.stock.clustering import Grouping
+from heatprint.models.stock.expectation import FOLDS
 from heatprint.readers import Dataset, column_of
 from heatprint.stock import cleaning, signatures, verdicts
 from heatprint.stock.cleaning import Stock
@@ -19,10 +20,11 @@ from heatprint.stock.effect import Effect, effect_of
 from heatprint.stock.leaks import reasons_to_leave_out
 from heatprint.stock.learning import Placed, Request, apply, learn
 from heatprint.stock.roles import Roles, find_roles, is_baseline_table, units_of
-from heatprint.stock.titles import EAST, NORTH, says
+from heatprint.stock.titles import EAST, NORTH, WATER, says
 from heatprint.store.peer_model import PeerModel
 
-FEWEST_BUILDINGS, MOST_INPUTS, MOST_CATEGORIES = 10, 100, 2500
+FEWEST_BUILDINGS, MOST_INPUTS, MOST_CATEGORIES = FOLDS, 100, 2500
+_FEW = 30
 _SHAKY = 0.6  # A group's Jaccard overlap.
 
 
@@ -98,6 +100,12 @@ def run(dataset: Dataset, chosen: Roles, given_units: Mapping[str, str], request
         effect = effect_of(column, stock, used, roles, request) if column else None
     leaks = {title: why[1] for title, why in judged.items() if why and why[0] == "leak" and title != target}
     findings = [*result.findings, *_on_leaks(leaks, [*used, column or ""]), *_on_groups(grouping, request)]
+    for title in (title for title in used if says(title, WATER) and not features and title not in levels):
+        sentence = f'"{title}" is an input, as a sign of how heavily a building is used. --ignore leaves it out.'
+        findings.append(Finding("water_used", "info", sentence))
+    if count < _FEW:
+        sentence = f"With only {count} buildings, scores are coarse and intervals may hold less often than they say."
+        findings.append(Finding("few_buildings", "warning", sentence))
     if not result.skill["r2_log"][0] > max(result.skill["r2_log"][1], 0.05):
         sentence = "The inputs explain little, or no more than the plain median does. Scores are near a plain ranking."
         findings.append(Finding("weak_model", "warning", sentence))
@@ -176,7 +184,7 @@ def _result(
         return next((cells for cells in stock.columns if cells.dtype.is_numeric() and says(cells.name, pattern)), None)
 
     star, correlation = numbers("energy ?star ?(score|rating)"), None
-    if star is not None and (pairs := table.select("score", star=star).drop_nulls()).height >= FEWEST_BUILDINGS:
+    if star is not None and (pairs := table.select("score", star=star).drop_nulls()).height >= _FEW:
         correlation = pairs.select(pl.corr("score", "star", method="spearman").fill_nan(None)).item()
     east, north = numbers(EAST), numbers(NORTH)
     order = np.argsort(table["row"].to_numpy())

@@ -33,7 +33,7 @@ def reasons_to_leave_out(stock: Stock, roles: Roles) -> dict[str, tuple[str, str
         title, is_text, distinct = cells.name, not cells.dtype.is_numeric(), cells.n_unique()
         if title in (roles.get("eui"), roles.get("energy")):
             return "leak", "it is what is judged"
-        if title in (roles.get("building_id"), roles.get("name")):
+        if title in (roles.get("building_id"), roles.get("name"), "site_id"):
             return "identifier", "it identifies buildings"
         if distinct < 2:
             return "other", "it is empty or never varies"
@@ -44,9 +44,9 @@ def reasons_to_leave_out(stock: Stock, roles: Roles) -> dict[str, tuple[str, str
         amount = not is_text and distinct > 3 and not is_area(title) and not says(title, titles.DESCRIPTIVE)
         if says(title, titles.RESULT) or (amount and says(title, f"{titles.ENERGY}|{titles.INTENSITY}")):
             return "leak", "by its name, it derives from energy use"
-        if says(title, titles.WATER) and (amount or says(title, "method|benchmarking")):
-            return "other", "it is about metered water, which is a result as energy is"
-        if amount and says(title, f"{titles.FUEL}|{titles.METERED}") and not says(title, "percent|share|capacity"):
+        is_water = says(title, titles.WATER) and not says(title, titles.FUEL)
+        metered = says(title, f"{titles.FUEL}|{titles.METERED}") and not says(title, "percent|share|capacity")
+        if amount and metered and not is_water:
             return "leak", "by its name, it derives from energy use"
         if says(title, titles.PAPERWORK):
             return "other", "it describes the filing, not the building"

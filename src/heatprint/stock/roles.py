@@ -90,6 +90,8 @@ def find_roles(dataset: Dataset, chosen: Roles, *, needs_intensity: bool = True)
         [t for t in texts if says(t, titles.USE) and not says(t, "list|second|third|2nd|3rd") and filled(t) > 0.3],
         lambda t: (not says(t, "primary|principal|main"), -round(filled(t), 1), -table[t].n_unique()),
     )
+    if is_baseline_table(table):
+        take("use", [title for title in texts if title == "fuel"], lambda t: 0)
     measured = table.filter(col(roles["eui"]) > 0) if "eui" in roles else table
 
     def misfit(title: str) -> tuple[Any, ...]:

@@ -20,7 +20,9 @@ AREA = r"gfa|" + any_word("area sq_ft sq_m sf ft2 m2 square_f(?:ee|oo)t square_f
 PER_AREA = r"(mmbtu|kbtu|btu|kwh|mwh|mj|gj|therms?) ?(?:per )?(ft2|sf|sq ?ft|m2|sq ?m)"
 INTENSITY = rf"eui(?:wn)?\b|energy (?:use )?intensity|{PER_AREA}"
 ENERGY = any_word("energy consumption kwh mwh k_btu mm_btu btu gj mj therms?")
-FUEL = r"electr|" + any_word("elec gas steam oil fuel diesel propane coal chilled heating cooling solar renewable")
+FUEL = r"electr|" + any_word(
+    "elec gas steam oil fuel diesel propane coal chilled hot_water heating cooling solar renewable"
+)
 YEAR = r"^(?:(?:data|report|reporting|reported|calendar|fiscal|benchmark|benchmarking) )?year(?: ending)?$"
 BUILT = r"\b(?:year|yr) ?(?:of )?(?:built|constr)|\b(?:built|construction|build) year|^built$"
 EAST, NORTH = "^(?:longitude|lon|lng)$", "^(?:latitude|lat)$"
@@ -31,15 +33,14 @@ RESULT = r"eui(?:wn)?\b|ghg|co2|emission|energy ?star|score|outlier|percentile|s
 METERED = any_word("demand peak load usage intensity kw")
 WATER = any_word("water")
 PAPERWORK = r"complian|default ?data|" + any_word(
-    "submission submitted covered exempt alerts? flags? estimated quality comments? notes? eligible co_reported "
-    "final_wt (?:survey|sample|sampling)_weight weight"
+    "submission submitted covered exempt alerts? flags? estimated quality comments? notes? eligible water_method "
+    "co_reported final_wt (?:survey|sample|sampling)_weight weight"
 )
-DESCRIPTIVE = rf"{BUILT}|{COUNT}|" + any_word(
+DESCRIPTIVE = rf"{BUILT}|{COUNT}|(?<!ton )(?<!watt )" + any_word(
     "hours hrs occupants? occupancy workers? staff pupils students beds rooms hdd cdd degree_days climate age"
 )
-OF_BASELINE = (
-    r"^(?:model|status|form|flow|parameters|reliable|sufficient data|site id)$|^(?:train|meets|held out) |"
-    + (r"\b(?:r2|rmse|nmbe|share|point c|kwh|mj|kw)\b")
+OF_BASELINE = r"^(?:model|status|form|flow|parameters|reliable|sufficient data)$|^(?:train|meets|held out) |" + (
+    r"\b(?:r2|rmse|nmbe|share|point c|kwh|mj|kw)\b"
 )
 
 

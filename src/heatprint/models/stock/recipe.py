@@ -16,6 +16,8 @@ class Recipe:
     area: str | None
     parts: tuple[str, ...]
     """Other areas, which are taken as shares of `area`."""
+    densities: tuple[str, ...]
+    """Amounts that grow with `area`, such as occupants, and are divided by it."""
     mix: tuple[tuple[str, str], ...]
     """Columns that name a use, each with that of its floor area."""
     uses: tuple[str, ...]

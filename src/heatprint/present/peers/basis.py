@@ -85,7 +85,11 @@ def effect(view: View, *, by_group: bool) -> Section:
     rows = []
     for among, level, count, raw, value, lower, upper in found.table.filter(col("among").is_null() | by_group).rows():
         interval = "cannot be told" if value is None else between(str(change(lower)), str(change(upper)))
-        figures = ("", "", "the reference") if value == lower == upper == 0 else (change(raw), change(value), interval)
+        figures = (
+            ("", "", "the reference")
+            if value == lower == upper == 0
+            else (change(raw), change(value), Cell(interval, value))
+        )
         rows.append((among or "All buildings", level, whole(count), *figures))
     header = ("Among", found.column, "Buildings", "Plain difference", "Among similar buildings", "Interval")
     note = (

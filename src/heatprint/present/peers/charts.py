@@ -64,14 +64,14 @@ def maps(view: View) -> Iterator[Chart]:
     rows = latest[some_of(len(latest), _DOTS)]
     some = f" A sample of {len(rows):,} is drawn." * (len(rows) < len(latest))
     groups = _named(result.table[rows]).select("group", "peer_group")
-    dots = {"size": 22, "opacity": 0.6}
+    dots = {"size": 20 if len(rows) > 1000 else 40, "opacity": 0.65}
     if len(rows) > 2:
         points = result.points[rows] - result.points[rows].mean(axis=0)
         flat = np.pad(points @ np.linalg.svd(points, full_matrices=False)[2][:2].T, ((0, 0), (0, 1))).round(4)
         table = groups.with_columns(x=flat[:, 0], y=flat[:, 1])
         axes = {"x": quantity("x", "First principal component"), "y": quantity("y", "Second principal component")}
         centres = table.group_by("peer_group").agg(pl.col("x", "y").median()).sort("peer_group")
-        style = {"fontSize": 15, "fontWeight": 700, "color": INK}
+        style = {"fontSize": 15, "fontWeight": 700, "color": INK, "dx": 14, "dy": -10}
         numbers = layer("text", style, **axes, text={"field": "peer_group"}) | {"data": data(centres)}
         caption = f"A map of the groups: buildings that are alike in what drives energy use lie close together.{some}"
         yield Chart(chart(table, [layer("circle", dots, **axes, color=_colours(view)), numbers], 420), caption)
@@ -84,5 +84,5 @@ def maps(view: View) -> Iterator[Chart]:
         table = groups.hstack(result.places[rows]).filter(*near, pl.col("x").abs() <= 180, pl.col("y").abs() < 85)
         if table.height > 2:
             place = {"longitude": {"field": "x"}, "latitude": {"field": "y"}}
-            spec = chart(table, [layer("circle", dots | {"size": 14}, **place, color=_colours(view))], 560)
+            spec = chart(table, [layer("circle", dots, **place, color=_colours(view))], 560)
             yield Chart(spec | {"projection": {"type": "mercator"}}, f"Where they stand, with north up.{some}")
