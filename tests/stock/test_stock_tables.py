@@ -99,6 +99,12 @@ def test_spellings_merge_but_different_categories_do_not():
     assert len(keys("A", "A+", "A-", "<50", ">50", "1-4", "14", "1.4")) == 8
 
 
+def test_the_id_is_of_buildings_and_not_of_rows_or_zones(town):
+    years = pl.concat(town.rename({"Building ID": "Address"}).with_columns(Year=year) for year in (2022, 2023))
+    assert understood(years.with_row_index("ID"))[1]["building_id"] == "Address"
+    assert "building_id" not in understood(town.drop("Building ID").with_columns(zone_id=col("Floors")))[1]
+
+
 def test_total_energy_is_divided_by_area(town):
     total = town.with_columns((col(EUI) * col("Floor Area (m2)")).alias("Total Energy (kWh)"))
     stock, found = understood(total.drop(EUI, "Source EUI (kWh/m2)"))

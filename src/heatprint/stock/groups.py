@@ -18,12 +18,13 @@ def described(
     buildings: pl.DataFrame, axes: pl.DataFrame, points: Floats, grouping: Grouping, roles: Roles
 ) -> Iterator[Group]:
     """`axes` has the file's columns by which buildings were grouped, weightiest first."""
+    columns = sorted(axes, key=lambda cells: cells.name != roles.get("use"))
     for label, stability in enumerate(grouping.stability):
         rows = np.flatnonzero(grouping.labels == label)
         nearest = rows[((points[rows] - points[rows].mean(axis=0)) ** 2).sum(axis=1).argmin()]
         reference = buildings.select("building_id", "name", "eui").row(int(nearest))
         spread = np.quantile(buildings["eui"].to_numpy()[rows], (0.05, 0.25, 0.5, 0.75, 0.95)).tolist()
-        clauses = [_clause(cells.gather(rows), cells, cells.name == roles.get("use")) for cells in axes]
+        clauses = [_clause(cells.gather(rows), cells, cells.name == roles.get("use")) for cells in columns]
         words = "; ".join([clause for clause in clauses if clause][:_CLAUSES]) or "Buildings typical of the stock"
         yield Group(label + 1, words, len(rows), *reference, *spread, float(stability))  # type: ignore[call-arg]
 

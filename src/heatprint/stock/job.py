@@ -230,7 +230,7 @@ def _on_rows(table: pl.DataFrame, roles: Roles) -> Iterator[Finding]:
         yield Finding("no_intensity", "info", f"{has} no intensity, and so an expectation and a group but no score.")
     if "building_id" not in roles:
         sentence = "No id was found, so each row is a building, under its number. --column building_id=NAME names one."
-        yield Finding("no_id", "info", sentence)
+        yield Finding("no_id", "warning" if table["year"].n_unique() > 1 else "info", sentence)
     elif (count := table.filter("latest").height) < table.height:
         sentence = (
             f"{table.height:,} rows are of {counted(count, 'building')}. Those of one building stay on one side of "

@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 from heatprint.models.stock.sampling import some_of
 from heatprint.stock import titles
 from heatprint.stock.cleaning import Stock
-from heatprint.stock.roles import Roles, is_baseline_table
+from heatprint.stock.roles import Roles, baseline_results
 from heatprint.stock.titles import is_area, says
 
 # Rank correlations with the intensity, among buildings of one use and size.
@@ -24,7 +24,7 @@ def reasons_to_leave_out(stock: Stock, roles: Roles) -> dict[str, tuple[str, str
     known = known[some_of(len(known), _ROWS)]
     size = col("floor_area").log()
     basis = stock.buildings[known].select("use", y=col("eui").log(), size=size.fill_null(size.median()).fill_null(0))
-    sample, of_baseline = stock.columns[known], is_baseline_table(stock.columns)
+    sample, of_baseline = stock.columns[known], baseline_results(stock.columns)
     buildings = stock.buildings["building_id"].gather(known).n_unique()
     amounts = [c for c in sample if c.dtype.is_numeric() and c.name not in roles.values() and not is_area(c.name)]
     summands = _summands(basis, amounts)
@@ -39,7 +39,7 @@ def reasons_to_leave_out(stock: Stock, roles: Roles) -> dict[str, tuple[str, str
             return "other", "it is empty or never varies"
         if title in (roles.get("use"), roles.get("floor_area"), roles.get("year")):
             return None
-        if of_baseline and says(title, titles.OF_BASELINE):
+        if title in of_baseline:
             return "leak", "the baseline worked it out from energy use"
         amount = not is_text and distinct > 3 and not is_area(title) and not says(title, titles.DESCRIPTIVE)
         if says(title, titles.RESULT) or (amount and says(title, f"{titles.ENERGY}|{titles.INTENSITY}")):

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 from polars import col
 
+from heatprint.core.columns import AREA
 from heatprint.core.errors import InputError
 from heatprint.readers import Dataset, ReadOptions, column_of, read_table
 from heatprint.readers.notes import listed
@@ -47,6 +48,15 @@ def is_baseline_table(table: pl.DataFrame) -> bool:
     return {"meter_id", "annual_kwh", "base_kwh_day"} <= {*table.columns}
 
 
+def baseline_results(table: pl.DataFrame) -> set[str]:
+    """The columns that `baseline` worked out, as against those that the user joined to them."""
+    if not is_baseline_table(table):
+        return set()
+    names = table.columns
+    run = names[names.index("model") : names.index("findings") + 1] if {"model", "findings"} <= {*names} else []
+    return {name for name in names if (name in run and name != AREA) or says(name, titles.OF_BASELINE)}
+
+
 def find_roles(dataset: Dataset, chosen: Roles, *, needs_intensity: bool = True) -> Roles:
     """The title of each role that the table has."""
     table = dataset.table
@@ -71,20 +81,28 @@ def find_roles(dataset: Dataset, chosen: Roles, *, needs_intensity: bool = True)
 
     if is_baseline_table(table) and "eui" not in roles:
         roles = {"building_id": "meter_id", "energy": "annual_kwh", **roles}
-        numbers = [title for title in numbers if not says(title, titles.OF_BASELINE)]
+        numbers = sorted({*numbers} - baseline_results(table), key=numbers.index)
     if "energy" not in roles:
         intensities = [t for t in numbers if says(t, titles.INTENSITY) and not says(t, "ghg|emission|water|median")]
         take("eui", intensities, _indirectness, alone=True)
     totals = [t for t in numbers if says(t, titles.ENERGY) and not says(t, f"{titles.INTENSITY}|{titles.RESULT}|water")]
     take("energy", totals, _indirectness, alone="eui" not in roles)
-    keys = [t for t in texts if says(t, f"{titles.IDENTIFIER}|{titles.NAME}") and filled(t) > 0.9]
+    take("year", [c.name for c in free if says(c.name, titles.YEAR)], lambda t: 0)
+    years = table[roles["year"]].n_unique() if "year" in roles else 1
+    keys = [t for t in texts if says(t, f"{titles.IDENTIFIER}|{titles.NAME}") and not says(t, "^street n|^row|^object")]
+    each = {t: table[t].count() / table[t].n_unique() for t in keys if filled(t) > 0.9}  # Rows for each value.
     take(
         "building_id",
-        [t for t in keys if table[t].n_unique() > table.height / 40 and not says(t, "^street|^row|^object|^index")],
-        lambda t: (not says(t, titles.BUILDING_KEY), not says(t, titles.IDENTIFIER), -table[t].n_unique()),
+        [t for t, rows in each.items() if rows < (40 if says(t, titles.BUILDING_KEY) else years + 0.5)],
+        # Over several years, a key that never repeats is of rows and not of buildings.
+        lambda t: (
+            not says(t, titles.BUILDING_KEY),
+            years > 1 and each[t] < 1.2,
+            not says(t, titles.IDENTIFIER),
+            each[t],
+        ),
     )
     take("name", [t for t in texts if says(t, titles.NAME) and not says(t, "^street n")], lambda t: not says(t, "name"))
-    take("year", [c.name for c in free if says(c.name, titles.YEAR)], lambda t: 0)
     take(
         "use",
         [t for t in texts if says(t, titles.USE) and not says(t, "list|second|third|2nd|3rd") and filled(t) > 0.3],

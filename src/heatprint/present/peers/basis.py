@@ -62,7 +62,7 @@ def inputs(view: View, *, weighed: bool) -> Section:
     facts = [("Read as", "; ".join(f"{role} = {title}" for role, title in result.roles.items()))]
     facts.append(("Used", "; ".join(used["column"])))
     for (reason,), rows in left_out.group_by("reason", maintain_order=True):
-        facts.append(("Left out", f"{'; '.join(rows['column'])} ({reason})"))
+        facts.append(("Left out", f"{'; '.join(rows['column'][:20])}{' and more' * (rows.height > 20)} ({reason})"))
     blocks: list[Block] = [Facts([fact for fact in facts if fact[1]])]
     if weighed:
         weights = used.drop_nulls("weight").select("column", "weight", "groups").rows()
