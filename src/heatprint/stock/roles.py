@@ -34,7 +34,7 @@ def read_stock(source: Any, options: ReadOptions, model: PeerModel | None) -> Da
     named = tuple(name for role, name in options.columns.items() if role not in _NUMERIC)
     text = (*model.recipe.texts, model.roles.get("building_id", "")) if model else ()
     units = {role: unit for role, unit in options.units.items() if role != "eui"}
-    like = "|".join([titles.IDENTIFIER, titles.CODE, *(f"^{words(title)}$" for title in text if title)])
+    like = "|".join([titles.IDENTIFIER, titles.NAME, titles.CODE, *(f"^{words(title)}$" for title in text if title)])
     return read_table(source, replace(options, columns={}, units=units, text=named, text_like=like))
 
 

@@ -40,8 +40,8 @@ DESCRIPTIVE = rf"{BUILT}|{COUNT}|(?<!ton )(?<!watt )" + any_word(
     "hours hrs occupants? occupancy workers? staff pupils students beds rooms hdd cdd degree_days climate age"
 )
 OF_BASELINE = (
-    r"^(?:model|status|form|flow|parameters|reliable|departure|findings|sufficient data)$|^(?:train|meets|held out|bin|reporting|recent|extrapolated) |"
-    + (r"\b(?:r2|rmse|nmbe|share|point c|kwh|mj|kw)\b")
+    r"^(?:model|status|form|flow|parameters|reliable|departure|findings|sufficient data)$|"
+    r"^(?:train|meets|held out|bin|reporting|recent|extrapolated) |\b(?:r2|rmse|nmbe|share|point c|kwh|mj|kw)\b"
 )
 
 
