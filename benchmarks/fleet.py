@@ -49,7 +49,9 @@ def main(data, folder, meters=1_000_000):
         print(f"{model}: {1000 * cpu:.2f} ms of CPU a meter, {cpu * read:.0f} times what polars takes to read it.")
     wall, cpu, memory = cost("baseline", folder / "in", "--out", out, "--report", report, runs=1)
     fitted = pl.scan_parquet(out).select(pl.col("cv_rmse").count()).collect().item()
-    print(f"{fitted:,} meters: {wall:.0f} s, {cpu:.0f} s of CPU, {memory:,.0f} MB; report {report.stat().st_size / 1e6:.1f} MB.")
+    print(
+        f"{fitted:,} meters: {wall:.0f} s, {cpu:.0f} s of CPU, {memory:,.0f} MB, report {report.stat().st_size:,} bytes"
+    )
 
 
 if __name__ == "__main__":

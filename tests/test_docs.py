@@ -38,7 +38,9 @@ def test_a_pages_examples_run_in_order(page, run_lines):
 
 
 def test_the_examples_in_the_help_run(run_lines):
-    run_lines("\n".join(function.__doc__ for function in COMMANDS))
+    assert all(f"heatprint {function.__name__}" in function.__doc__ for function in COMMANDS)
+    # Their own tests run these two: one takes long, and the other until it is stopped.
+    run_lines("\n".join(function.__doc__ for function in COMMANDS if function.__name__ not in ("demo", "serve")))
     assert Path("report.html").is_file()
 
 

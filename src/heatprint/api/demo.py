@@ -99,6 +99,10 @@ _JOBS: tuple[tuple[str, str, Callable[..., Shown], str, Mapping[str, Any]], ...]
 def demo(*, out: File = "heatprint-demo") -> Tour:
     """Simulate a small estate, run each job on it, and write the reports with an index.html.
 
+    For example:
+
+        heatprint demo --out tour
+
     Parameters
     ----------
     out

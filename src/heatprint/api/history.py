@@ -41,6 +41,10 @@ def history(
 ) -> "MeterHistory":
     """List and export the alerts and models that monitor has kept, and add what you know.
 
+    For example:
+
+        heatprint history history.db --event 2024-08-05..2024-08-16 --note "Summer shutdown"
+
     Parameters
     ----------
     store

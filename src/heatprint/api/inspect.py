@@ -35,6 +35,10 @@ def inspect(
 ) -> "Inspection":
     """Say what was understood of a file, and write it as a clean table.
 
+    For example:
+
+        heatprint inspect download.csv --timezone Europe/Berlin --out clean.csv
+
     Parameters
     ----------
     files

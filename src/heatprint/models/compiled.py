@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
@@ -40,13 +40,24 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
         if not self.said and compilation.data["dispatcher"].py_func.__module__ in _digests:
             self.said = True
-            logging.getLogger("heatprint").info("Compiling for this computer. That is done once, in about a minute.")
+            logging.getLogger("heatprint").info("Compiling for this computer. That is done once, in a minute or two.")
 
     def on_end(self, compilation: Any) -> None:
         pass
 
 
 event.register("numba:compile", _FirstCompilation())
+
+
+class _ByDigest(caching.InTreeCacheLocator):  # type: ignore[misc]
+    """Keeps a module's machine code in the user's cache, where every install of the same source finds it."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        self._folder = str(_CACHE / _digests[function.__module__])
+
+    def get_cache_path(self) -> str:
+        return self._folder
 
 
 def kernel(function: Function) -> Function:
@@ -61,12 +72,12 @@ def kernel(function: Function) -> Function:
         inherited = "".join(digest for name, digest in sorted(_digests.items()) if name in imported)
         source = Path(sys.modules[module].__file__ or "").read_bytes()
         _digests[module] = hashlib.sha256(f"{sorted(_FAST_MATH)}{inherited}".encode() + source).hexdigest()[:16]
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE / _digests[module])
+    usual, numba.config.CACHE_LOCATOR_CLASSES = numba.config.CACHE_LOCATOR_CLASSES, f"{__name__}.{_ByDigest.__name__}"
     try:
         options = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
         return cast(Function, numba.njit(function, no_cfunc_wrapper=True, **options))
     finally:
-        numba.config.CACHE_DIR = usual
+        numba.config.CACHE_LOCATOR_CLASSES = usual
 
 
 def cores() -> int:

@@ -90,7 +90,7 @@ def two_points(
                 excess[other] = removed - needed * determinant if determinant > VANISHED else 1.0
                 passed += excess[other] > 0
             following = heat_days[at + 1] if at + 1 < len(heat_days) else days
-            stop_next = np.searchsorted(cool_days, days - fewest - following + 1) if passed else 0
+            stop_next = int(np.searchsorted(cool_days, days - fewest - following + 1)) if passed else 0
             for k in range(first, stop if passed else first):
                 if excess[k] > 0:
                     cross = Cross(products[0, k], products[1, k], products[2, k], products[3, k])
