@@ -219,7 +219,7 @@ def test_the_whole_procedure_from_the_command_line(command, page, tmp_path):
     [
         ({"target": ()}, "--target"),
         ({"target": "facing"}, "does not hold numbers"),
-        ({"target": ["heating", "cooling"], "input": "cooling"}, "never an input"),
+        ({"target": ["heating", "cooling"], "features": "cooling"}, "never an input"),
         ({"classes": 1}, "from 2 to 20"),
         ({"limits": "30,20"}, "that rise"),
         ({"limits": "1,2"}, "do not divide"),

@@ -1,8 +1,6 @@
 """`heatprint compare`: which model suits the data."""
 
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from heatprint.api.options import (
     DateOrder,
@@ -11,7 +9,6 @@ from heatprint.api.options import (
     Pairs,
     Source,
     Sources,
-    as_mapping,
     as_names,
     as_path,
     check_choice,
@@ -24,16 +21,13 @@ from heatprint.api.options import (
 from heatprint.api.outputs import write_outputs
 from heatprint.core.drivers import Driver
 from heatprint.core.errors import InputError
-from heatprint.core.models import TRIALS, Model, Resolution
+from heatprint.core.models import TRIALS, Resolution
 from heatprint.present.display import Units
-from heatprint.present.files import PAGE_SUFFIXES, TABLE_SUFFIXES, check_outputs, write_text
+from heatprint.present.files import PAGE_SUFFIXES, TABLE_SUFFIXES, check_outputs
 
 if TYPE_CHECKING:
-    from heatprint.api.meter_inputs import MeterInputs
-    from heatprint.comparison.problem import Problem
     from heatprint.present.comparison import Comparison
     from heatprint.present.comparison.applied import Applied
-    from heatprint.readers import ReadOptions
 
 _MOST_TRIALS, _MOST_FOLDS = 50, 20
 
@@ -136,12 +130,16 @@ def compare(
         | {"--report": (page, PAGE_SUFFIXES), "--save": (saved_to, (".json",))},
         paths_in(data, weather, calendar, drivers, load),
     )
+
+    from heatprint.api import comparisons
+
+    effort = comparisons.Effort(names, trials, folds, confidence)
     options = read_options(column, unit, timezone, date_order, heat_content)
     if loaded_from := as_path(load):
         _refuse(
             of_tables | {"--save": save, "--family": family, "--target": target}, "is fixed by --load. Leave it out."
         )
-        applied = _apply(data, loaded_from, options, confidence)
+        applied = comparisons.apply_saved(data, loaded_from, options, confidence)
         write_outputs(applied, page, *((applied.table, path) for path in tables))
         return applied
 
@@ -160,37 +158,10 @@ def compare(
             units=units,
             hourly=hourly,
         )
-        result = _of_meter(inputs, meter, names, trials, folds, confidence, saved_to)
+        result = comparisons.of_meter(inputs, meter, effort, saved_to)
     else:
-        from heatprint.comparison import contest
-        from heatprint.comparison.tables import table_problem
-        from heatprint.present.comparison import Comparison
-        from heatprint.readers import column_of, read_table
-        from heatprint.store import table_model
-
-        dataset = read_table(data, replace(options, text=(group,) if group else (), timed=True))
-        title, grouping = column_of(dataset, target, "--target"), group and column_of(dataset, group, "--group")
-        used, unused = (
-            [column_of(dataset, name, option) for name in as_names(given)]
-            for option, given in (("--features", features), ("--ignore", ignore))
-        )
-        problem, encoding, labels = table_problem(dataset.table, title, used, unused, grouping, folds)
-        stated = {
-            column_of(dataset, name, "--uncertainty"): value
-            for name, value in as_mapping(uncertainty, "--uncertainty").items()
-        }
-        settings = {"pca": pca, "select": select, "input_uncertainty": _uncertainties(stated, problem)}
-        problem = replace(
-            problem, options={**problem.options, **settings}, findings=dataset.findings + problem.findings
-        )
-        result = Comparison(
-            **vars(contest.run(problem, labels, names, trials, confidence)), target=title, source=dataset.name
-        )
-        if saved_to:
-            estimator = contest.estimator_for(result.recommended, problem, trials).fit(
-                problem.x, problem.y, problem.groups
-            )
-            write_text(table_model.as_json(table_model.TableModel(title, encoding, estimator)), saved_to)
+        choice = comparisons.TableChoice(target, features, ignore, group, pca, select, uncertainty)
+        result = comparisons.of_table(data, options, choice, effort, saved_to)
     write_outputs(result, page, (result.table, tables[0]), (result.predictions, tables[1]))
     return result
 
@@ -199,66 +170,3 @@ def _refuse(options: dict[str, Any], why: str) -> None:
     for option, value in options.items():
         if value is not None and not (isinstance(value, tuple | list | dict) and not value):
             raise InputError(f"{option} {why}")
-
-
-def _uncertainties(stated: dict[str, str], problem: "Problem") -> list[float] | None:
-    values = [0.0] * len(problem.inputs)
-    for name, text in stated.items():
-        if name not in problem.inputs or not str(text).replace(".", "", 1).isdecimal():
-            raise InputError(f'--uncertainty: "{name}={text}" must be an input and a number, as in temperature=0.5.')
-        values[problem.inputs[name][0]] = float(text)
-    return values if stated else None
-
-
-def _of_meter(
-    inputs: "MeterInputs",
-    meter: str | None,
-    names: tuple[str, ...],
-    trials: int,
-    folds: int,
-    confidence: float,
-    save: Path | None,
-) -> "Comparison":
-    from heatprint.comparison import contest
-    from heatprint.comparison.meter import meter_problem
-    from heatprint.core.columns import FUEL, METER
-    from heatprint.meters import baseline
-    from heatprint.present.comparison import Comparison
-
-    ids = inputs.data.readings[METER].unique().sort()
-    if meter not in ids if meter is not None else len(ids) > 1:
-        raise InputError(f"Compare one meter at a time: add --meter with one of {', '.join(ids.head(12))}.")
-    data = replace(inputs.data, readings=inputs.data.readings.filter(**{METER: meter or ids[0]}))
-    plain = baseline.run(data, baseline.Request("changepoint"), inputs.findings)
-    if not plain.saved.models.fitted[0]:
-        raise InputError(f"No model can be fitted. {plain.findings[0].sentence}")
-    further = [*plain.saved.by_hour[2:], *(driver.name for driver in data.drivers), *plain.saved.kinds_of_day]
-    problem, labels = meter_problem(plain.fleet, further, folds, confidence)
-    found = contest.run(replace(problem, findings=inputs.findings), labels, names, trials, confidence)
-    if save:
-        request = baseline.Request(cast(Model, found.recommended), trials=trials)
-        write_text(baseline.run(data, request).model_json(), save)
-    unit = inputs.display.for_meter(plain.table[METER][0], plain.table[FUEL][0]).energy_unit
-    target = f"{unit.symbol} {'an hour' if data.hourly else 'a day'}"
-    return Comparison(**vars(found), target=target, source=", ".join(inputs.sources), unit_size=unit.size)
-
-
-def _apply(data: Sources, path: Path, options: "ReadOptions", confidence: float) -> "Applied":
-    from heatprint.comparison.tables import predictions_for, with_calendar
-    from heatprint.present.comparison.applied import Applied
-    from heatprint.readers import column_of, read_table
-    from heatprint.store import table_model
-
-    target, encoding, estimator = table_model.load(path)
-    dataset = read_table(data, replace(options, text=tuple(encoding.categories), timed=True))
-    offered = replace(dataset, table=with_calendar(dataset.table))
-    titles = {column_of(offered, name, "--load"): name for name in encoding.names}
-    for title, name in titles.items():
-        if (
-            name not in encoding.categories
-            and offered.table[title].count()
-            and not offered.table[title].dtype.is_numeric()
-        ):
-            raise InputError(f'{dataset.name}, column "{title}": the model needs numbers here, and these are text.')
-    rows = predictions_for(dataset.table.rename(titles, strict=False), "predicted", encoding, estimator, confidence)
-    return Applied(rows, target, estimator.members_[0].family, confidence, dataset.findings)

@@ -40,7 +40,7 @@ def loads(
     table: Sources,
     *,
     target: Names = (),
-    input: Names = (),
+    features: Names = (),
     ignore: Names = (),
     category: Names = (),
     group: Names = (),
@@ -74,7 +74,7 @@ def loads(
         A row for each simulated design, with its inputs and loads. With --load, the designs to predict.
     target
         A column of loads. Repeat it for several.
-    input
+    features
         A column that describes a design. Repeat it for each. Without it, all but results and names of runs are.
     ignore
         A column that is no input.
@@ -115,7 +115,7 @@ def loads(
     check_confidence(confidence)
     _check_count("--classes", classes, 2, _MOST_CLASSES)
     _check_count("--max-conditions", max_conditions, 1, _MOST_CONDITIONS)
-    named = {"--target": target, "--input": input, "--ignore": ignore, "--category": category, "--group": group}
+    named = {"--target": target, "--features": features, "--ignore": ignore, "--category": category, "--group": group}
     given: dict[str, Any] = {**named, "--classes": classes, "--binning": binning != "width", "--limits": limits}
     given |= {"--max-conditions": max_conditions, "--quick": quick, "--comparison": comparison, "--front": front}
     if load and (needless := [option for option, value in given.items() if value]):

@@ -9,7 +9,7 @@ from heatprint.models.compiled import Floats, Integers
 from heatprint.models.selection.folds import Fold
 from heatprint.models.selection.validation import Validation
 
-OUTER_FOLDS, INNER_FOLDS = 3, 3
+INNER_FOLDS = 3
 FEWEST_ROWS = 16
 
 

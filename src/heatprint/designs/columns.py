@@ -57,7 +57,7 @@ def variants_of(table: pl.DataFrame, request: Request) -> Variants:
     if not 0 < len(names) <= MOST_INPUTS:
         why = " ".join(finding.sentence for finding in findings)
         raise InputError(
-            f"There are {len(names)} inputs, and 1 to {MOST_INPUTS} are needed. Use --input. {why}".strip()
+            f"There are {len(names)} inputs, and 1 to {MOST_INPUTS} are needed. Use --features. {why}".strip()
         )
     key = list(dict.fromkeys([*names, *request.group, *request.targets]))
     distinct = table.sort([*key, *(name for name in table.columns if name not in key)])
@@ -100,12 +100,12 @@ def _check(table: pl.DataFrame, request: Request) -> None:
             raise InputError(f'--target: "{target}" does not hold numbers. Name a column of simulated loads.')
         if table[target].drop_nulls().n_unique() < 2:
             raise InputError(f'--target: "{target}" does not vary, so there is nothing to explain.')
-    named = {"--input": request.inputs, "--ignore": request.ignored, "--group": request.group}
+    named = {"--features": request.inputs, "--ignore": request.ignored, "--group": request.group}
     for option, names in (named | {"--category": request.categories}).items():
         if both := [name for name in names if name in request.targets]:
             raise InputError(f"{option}: {listed(both)} is a target, and one target is never an input for another.")
     if both := [name for name in request.inputs if name in request.ignored]:
-        raise InputError(f"--input and --ignore both name {listed(both)}. Keep one.")
+        raise InputError(f"--features and --ignore both name {listed(both)}. Keep one.")
 
 
 def _inputs(table: pl.DataFrame, request: Request, findings: list[Finding]) -> list[str]:
@@ -114,7 +114,7 @@ def _inputs(table: pl.DataFrame, request: Request, findings: list[Finding]) -> l
 
     def leave_out(code: str, found: list[str], what: str) -> None:
         if found := [name for name in found if name not in request.categories]:
-            sentence = f"Left out as {what}: {listed(found, 20)}. --input names the inputs outright."
+            sentence = f"Left out as {what}: {listed(found, 20)}. --features names the inputs outright."
             findings.append(Finding(code, "info", sentence))
             names[:] = [name for name in names if name not in found]
 

@@ -68,6 +68,20 @@ class Section:
     anchor: str | None = None
 
 
+def cautions(findings: Sequence[Finding]) -> Section:
+    """The errors and warnings, with which every report opens."""
+    return listed_findings([finding for finding in findings if finding.severity != "info"], "Before you rely on it")
+
+
+def remarks(findings: Sequence[Finding], title: str = "Findings") -> Section:
+    """The other findings, with which it closes."""
+    return listed_findings([finding for finding in findings if finding.severity == "info"], title)
+
+
+def listed_findings(findings: Sequence[Finding], title: str = "Findings") -> Section:
+    return Section(title, [Findings(findings)] if findings else [])
+
+
 @dataclass(frozen=True)
 class Document:
     """The conclusion in plain words, then the numbers behind it."""

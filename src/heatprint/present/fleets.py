@@ -16,7 +16,18 @@ from heatprint.meters.training import OK
 from heatprint.present.baseline import many_meters
 from heatprint.present.charts import BLUE, chart, layer, quantity
 from heatprint.present.display import Display, between, percent
-from heatprint.present.document import Block, Cell, Chart, Document, Findings, Section, Shown, Table
+from heatprint.present.document import (
+    Block,
+    Cell,
+    Chart,
+    Document,
+    Section,
+    Shown,
+    Table,
+    cautions,
+    listed_findings,
+    remarks,
+)
 from heatprint.present.savings import basis, outcome
 from heatprint.present.savings.view import SavingsView
 
@@ -56,13 +67,19 @@ class FleetResult(Shown):
         return vars(self).setdefault(name, self.tables[name]())
 
     def summary(self) -> Document:
-        return Document(self.overview.title, self.overview.conclusion, [self._worst(_IN_SUMMARY), self._findings()])
+        return Document(
+            self.overview.title, self.overview.conclusion, [self._worst(_IN_SUMMARY), listed_findings(self.findings)]
+        )
 
     def report(self) -> Document:
         charts = [_histogram(title, bins) for title, bins in self.overview.spreads.items() if bins.height]
-        sections = [Section("Across the meters", charts), self._worst(_IN_REPORT), self._findings()]
+        sections = [Section("Across the meters", charts), self._worst(_IN_REPORT), remarks(self.findings)]
         details = self.overview.details() if self.overview.worst.height else []
-        return replace(self.summary(), sections=[*sections, *details], subtitle=f"From {counted(self.files, 'file')}.")
+        return replace(
+            self.summary(),
+            sections=[cautions(self.findings), *sections, *details],
+            subtitle=f"From {counted(self.files, 'file')}.",
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -83,9 +100,6 @@ class FleetResult(Shown):
         return Section(
             "Worst first", [f"By {self.overview.order}. The table files have every meter.", table] if rows else []
         )
-
-    def _findings(self) -> Section:
-        return Section("Findings", [Findings(self.findings)] * bool(self.findings))
 
 
 def _figures(rows: pl.LazyFrame, **wanted: pl.Expr) -> dict[str, Any]:

@@ -14,7 +14,18 @@ from heatprint.meters.forecast import ForecastResult
 from heatprint.meters.training import OK
 from heatprint.present.charts import BLUE, GREY, INK, SKY, chart, keyed, layer, quantity, time
 from heatprint.present.display import Display, between, day, moment, percent
-from heatprint.present.document import Block, Cell, Chart, Document, Findings, Section, Shown, Table
+from heatprint.present.document import (
+    Block,
+    Cell,
+    Chart,
+    Document,
+    Section,
+    Shown,
+    Table,
+    cautions,
+    listed_findings,
+    remarks,
+)
 from heatprint.present.load_shapes import by_hour, power, power_unit
 
 Row = Mapping[str, Any]
@@ -30,12 +41,17 @@ class Forecast(ForecastResult, Shown):
 
     def summary(self) -> Document:
         listing = self._meters(_IN_SUMMARY) if self.meters.height > 1 else self._by_day()
-        return Document(self._title, self._conclusion(), [listing, self._findings()])
+        return Document(self._title, self._conclusion(), [listing, listed_findings(self.findings)])
 
     def report(self) -> Document:
         sections = [self._meters(_IN_REPORT)] if self.meters.height > 1 else []
         subtitle = f"From {', '.join(self.sources)}. Intervals are at {100 * self.confidence:g}%."
-        return Document(self._title, self._conclusion(), [*sections, *self.in_detail(), self._findings()], subtitle)
+        return Document(
+            self._title,
+            self._conclusion(),
+            [cautions(self.findings), *sections, *self.in_detail(), remarks(self.findings)],
+            subtitle,
+        )
 
     def in_detail(self) -> list[Section]:
         """The sections of the largest few meters."""
@@ -105,9 +121,6 @@ class Forecast(ForecastResult, Shown):
             f"{percent(row['last_week_cv_rmse'], 1)} for the same time last week, and the interval held "
             f"{percent(row['coverage'])} of {self._step}s. {caveat}",
         ]
-
-    def _findings(self) -> Section:
-        return Section("Findings", [Findings(self.findings)] * bool(self.findings))
 
     def _meters(self, most: int) -> Section:
         rows = [

@@ -13,7 +13,7 @@ from heatprint.present.audit.home import home_document
 from heatprint.present.audit.pages import write_pages
 from heatprint.present.audit.words import Words
 from heatprint.present.display import Display
-from heatprint.present.document import Document, Findings, Section, Shown
+from heatprint.present.document import Document, Findings, Section, Shown, cautions, listed_findings, remarks
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -43,7 +43,7 @@ class Audit(AuditResult, Shown):
         if self.table.height == 1:
             home = next(self._homes())
             notes = [finding for finding in self.findings if finding.code != self.table["reason"][0]]
-            return replace(home, sections=[*home.sections, Section("Findings", [Findings(notes)] if notes else [])])
+            return replace(home, sections=[*home.sections, listed_findings(notes)])
         subtitle = f"From data alone, without visits. Brackets are {self.request.confidence:.0%} intervals."
         conclusion = list(programme.conclusion(self, self._words))
         return Document(f"Audit of {counted(self.table.height, 'home')}", conclusion, sections, subtitle)
@@ -55,15 +55,14 @@ class Audit(AuditResult, Shown):
 
     def report(self) -> Document:
         words = self._words
-        pressing, notes = ([f for f in self.findings if (f.severity == "info") == wanted] for wanted in (False, True))
         return self._document(
-            Section("Before you rely on it", [Findings(pressing)] if pressing else []),
+            cautions(self.findings),
             programme.plan(self, words),
             skill.scores(self, words),
             programme.worst_first(self, words, 500, self.pages),
             *skill.details(self, words),
             programme.assumptions(self, words),
-            Section("Data quality", [Findings(notes)] if notes else []),
+            remarks(self.findings, "Data quality"),
         )
 
     def to_dict(self) -> dict[str, Any]:

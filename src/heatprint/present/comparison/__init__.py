@@ -11,7 +11,19 @@ from heatprint.comparison.contest import LARGEST_GAP, ComparisonResult
 from heatprint.core.findings import counted
 from heatprint.present.charts import BLUE, GREY, INK, RED, chart, data, keyed, layer, quantity
 from heatprint.present.display import MISSING, number, percent
-from heatprint.present.document import Block, Cell, Chart, Document, Facts, Findings, Section, Shown, Table
+from heatprint.present.document import (
+    Block,
+    Cell,
+    Chart,
+    Document,
+    Facts,
+    Section,
+    Shown,
+    Table,
+    cautions,
+    listed_findings,
+    remarks,
+)
 
 _MOST_POINTS, _MOST_INPUTS = 1500, 20
 _MAIN = {
@@ -36,7 +48,7 @@ class Comparison(ComparisonResult, Shown):
 
     def summary(self) -> Document:
         boards: list[Block] = [self._board(_MAIN, verdicts=True), "", self._board(_FURTHER, verdicts=False)]
-        sections = [Section("Leaderboard", boards), self._skipped(), self._findings()]
+        sections = [Section("Leaderboard", boards), self._skipped(), listed_findings(self.findings)]
         return Document("Comparison of models", self._conclusion(), sections)
 
     def report(self) -> Document:
@@ -47,12 +59,13 @@ class Comparison(ComparisonResult, Shown):
             f"measured less predicted. The interval is meant to hold {percent(self.confidence)} of the rows."
         )
         sections = [
+            cautions(self.findings),
             Section("Leaderboard", [self._errors(), self._board(_MAIN, verdicts=True), method]),
             Section("Further measures", [self._board(_FURTHER, verdicts=False)]),
             Section("Predicted against measured", [self._scatter()]),
             Section("What the prediction rests on", self._importance()),
             self._skipped(),
-            self._findings(),
+            remarks(self.findings),
         ]
         return Document(
             "Comparison of models", self._conclusion(), sections, f"Predicting {self.target}, from {self.source}."
@@ -120,9 +133,6 @@ class Comparison(ComparisonResult, Shown):
             self.table.filter(col("status") != "ok").select("model", col("status").str.strip_prefix("skipped: ")).rows()
         )
         return Section("Skipped", [Facts(rows)] * bool(rows))
-
-    def _findings(self) -> Section:
-        return Section("Findings", [Findings(self.findings)] * bool(self.findings))
 
     def _errors(self) -> Chart:
         colours = {"Recommended": RED, "Within noise of the best": BLUE, "Worse": GREY}

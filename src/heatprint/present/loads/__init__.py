@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from heatprint.designs.result import LoadsResult
-from heatprint.present.document import Document, Findings, Section, Shown
+from heatprint.present.document import Document, Findings, Section, Shown, cautions, remarks
 from heatprint.present.loads import conclusion, evidence, new_designs, rules
 
 _TITLE = "Design loads"
@@ -32,13 +32,12 @@ class Loads(LoadsResult, Shown):
         return Document(_TITLE, conclusion.sentences(self), sections)
 
     def report(self) -> Document:
-        pressing, notes = ([f for f in self.findings if (f.severity == "info") == wanted] for wanted in (False, True))
         sections = [
-            Section("Before you rely on it", [Findings(pressing)] if pressing else []),
+            cautions(self.findings),
             *new_designs.sections(self, 500),
             *(rules.section(self, load) for load in self.model.loads),
             *evidence.sections(self),
-            Section("Remarks", [Findings(notes)] if notes else []),
+            remarks(self.findings, "Remarks"),
         ]
         if self.study:
             subtitle = f"From {len(self.model.x):,} designs in {self.source}. Values are in the table's own units."

@@ -10,7 +10,7 @@ from heatprint.core.findings import counted
 from heatprint.meters.monitor.job import Outcome
 from heatprint.meters.monitor.record import Record
 from heatprint.present.display import Display
-from heatprint.present.document import Document, Findings, Section, Shown
+from heatprint.present.document import Document, Section, Shown, cautions, listed_findings, remarks
 from heatprint.present.monitor import alerts, listings, meter
 
 _ALERT_STATUS = 3
@@ -33,12 +33,12 @@ class Monitoring(Record, Outcome, Shown):
         return _ALERT_STATUS if self.fail_on_alert and len(self.raised) else super().exit_status
 
     def summary(self) -> Document:
-        return Document("Monitoring", self._conclusion(), [*self._lists(self.new, 10), self._findings()])
+        return Document("Monitoring", self._conclusion(), [*self._lists(self.new, 10), listed_findings(self.findings)])
 
     def report(self) -> Document:
         details = meter.sections(self, self.display)
-        sections = [*self._lists(self.table, 500), *details, listings.notes(self.notes, 500), self._findings()]
-        return Document("Monitoring", self._conclusion(), sections, alerts.coverage(self))
+        sections = [*self._lists(self.table, 500), *details, listings.notes(self.notes, 500), remarks(self.findings)]
+        return Document("Monitoring", self._conclusion(), [cautions(self.findings), *sections], alerts.coverage(self))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -64,6 +64,3 @@ class Monitoring(Record, Outcome, Shown):
             listings.changes(self.changes, most),
             alerts.closed_ones(past, self.display, most),
         ]
-
-    def _findings(self) -> Section:
-        return Section("Findings", [Findings(self.findings)] if self.findings else [])

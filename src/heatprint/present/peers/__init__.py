@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from heatprint.core.findings import counted
-from heatprint.present.document import Document, Findings, Section, Shown
+from heatprint.present.document import Document, Findings, Section, Shown, cautions, remarks
 from heatprint.present.peers import basis, buildings
 from heatprint.present.peers.view import View
 from heatprint.stock.job import PeersResult
@@ -38,10 +38,9 @@ class Peers(PeersResult, Shown):
 
     def report(self) -> Document:
         view = View(self)
-        pressing, notes = ([f for f in self.findings if (f.severity == "info") == wanted] for wanted in (False, True))
         return self._document(
             view,
-            Section("Before you rely on it", [Findings(pressing)] if pressing else []),
+            cautions(self.findings),
             buildings.ranking(view, 40),
             buildings.signatures(view, 50),
             *(buildings.why(view, building) for building in self.asked or view.ranking["building_id"][:3]),
@@ -49,7 +48,7 @@ class Peers(PeersResult, Shown):
             basis.effect(view, by_group=True),
             basis.skill(view),
             basis.inputs(view, weighed=True),
-            Section("Data quality", [Findings(notes)] if notes else []),
+            remarks(self.findings, "Data quality"),
             basis.corrections(view),
         )
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from heatprint.meters.savings import SavingsResult
 from heatprint.present.display import Display
-from heatprint.present.document import Document, Findings, Section, Shown
+from heatprint.present.document import Document, Findings, Section, Shown, cautions, remarks
 from heatprint.present.savings import basis, hourly, outcome
 from heatprint.present.savings.view import SavingsView
 
@@ -28,8 +28,7 @@ class Savings(SavingsResult, Shown):
 
     def report(self) -> Document:
         view = SavingsView.of(self, self.display)
-        pressing, notes = ([f for f in self.findings if (f.severity == "info") == wanted] for wanted in (False, True))
-        sections = [Section("Before you rely on it", [Findings(pressing)] if pressing else [])]
+        sections = [cautions(self.findings)]
         if view.has_saving:
             sections += [
                 outcome.totals(view),
@@ -41,7 +40,7 @@ class Savings(SavingsResult, Shown):
                 basis.exclusions(view),
                 basis.adjustments(view),
                 basis.uncertainty(view),
-                Section("Data quality", [Findings(notes)] if notes else []),
+                remarks(self.findings, "Data quality"),
                 basis.SIGNATURE,
             ]
         subtitle = f"Avoided energy of the whole facility (IPMVP Option C), from {', '.join(self.sources)}."
