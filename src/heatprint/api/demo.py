@@ -25,7 +25,7 @@ from heatprint.present.tour import SIMULATED, Stop, Tour
 _INDEX = "index.html"
 _YEAR = {"weather": "weather.csv", "train": "2023-01-01..2023-12-31"}
 # A question, the page that answers it, the job, its input and its options.
-_JOBS: tuple[tuple[str, str, Callable[..., Shown], str, Mapping[str, Any]], ...] = (
+JOBS: tuple[tuple[str, str, Callable[..., Shown], str, Mapping[str, Any]], ...] = (
     ("What is in this supplier's download?", "download.html", inspect, "download.csv", {"timezone": "Europe/Berlin"}),
     (
         "What should the office use?",
@@ -105,34 +105,22 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
         The folder for the input files and the reports.
     """
     from heatprint.present.page import as_page
-    from heatprint.samples.city import city_files
-    from heatprint.samples.designs import design_files
-    from heatprint.samples.download import supplier_download
-    from heatprint.samples.estate import estate_files
-    from heatprint.samples.homes import home_files
-    from heatprint.samples.hourly import hourly_files
-    from heatprint.samples.walls import wall_files
 
-    folder = Path(out).expanduser()
-    plain = estate_files() | hourly_files() | design_files() | city_files()
-    files = {name: table.write_csv() for name, table in plain.items()}
-    files["download.csv"] = supplier_download()
-    files |= {name: table.write_csv(datetime_format="%F %R") for name, table in wall_files().items()}
-    files |= {name: table.write_csv(datetime_format="%F %R") for name, table in home_files().items()}
+    folder, files = Path(out).expanduser(), sample_files()
     _make_room(folder, files)
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         write_text(text, folder / name)
 
     stops = []
-    for question, page, job, source, options in _JOBS:
+    for question, page, job, source, options in JOBS:
         result = job(
             folder / source,
             **{name: folder / str(value) if value in files else value for name, value in options.items()},
         )
         document = result.report()
         write_text(as_page(replace(document, subtitle=f"{SIMULATED} {document.subtitle}")), folder / page)
-        flags = " ".join(_flag(name, value) for name, value in options.items())
+        flags = " ".join(as_flag(name, value) for name, value in options.items())
         stops.append(
             Stop(
                 question, f"heatprint {job.__name__} {source} {flags} --report {page}", page, tuple(document.conclusion)
@@ -143,7 +131,26 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
     return tour
 
 
-def _flag(name: str, value: Any) -> str:
+def sample_files() -> dict[str, str]:
+    """The text of each simulated file, by its name."""
+    from heatprint.samples.city import city_files
+    from heatprint.samples.designs import design_files
+    from heatprint.samples.download import supplier_download
+    from heatprint.samples.estate import estate_files
+    from heatprint.samples.homes import home_files
+    from heatprint.samples.hourly import hourly_files
+    from heatprint.samples.walls import wall_files
+
+    plain = estate_files() | hourly_files() | design_files() | city_files()
+    files = {name: table.write_csv() for name, table in plain.items()}
+    files["download.csv"] = supplier_download()
+    files |= {name: table.write_csv(datetime_format="%F %R") for name, table in wall_files().items()}
+    files |= {name: table.write_csv(datetime_format="%F %R") for name, table in home_files().items()}
+    return files
+
+
+def as_flag(name: str, value: Any) -> str:
+    """An argument of the API as it is typed in a shell."""
     flag = f"--{name.replace('_', '-')}"
     if isinstance(value, bool):
         return flag
@@ -154,7 +161,7 @@ def _make_room(folder: Path, files: Mapping[str, str]) -> None:
     """Make the folder. Only what an earlier demo left unchanged may be replaced."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        pages = dict.fromkeys((_INDEX, *(job[1] for job in _JOBS)), SIMULATED)
+        pages = dict.fromkeys((_INDEX, *(job[1] for job in JOBS)), SIMULATED)
         for name, ours in {**files, **pages}.items():
             if (folder / name).exists():
                 found = (folder / name).read_text("utf-8", "replace")
