@@ -94,8 +94,10 @@ def test_the_years_of_one_building_cannot_vouch_for_each_other(town):
     assert "00008" not in first["nearest_peers"][0]
 
 
-def test_the_order_of_rows_does_not_matter(town, town_result):
-    assert_frame_equal(heatprint.peers(town.reverse()).table.reverse(), town_result.table)
+def test_the_order_of_rows_and_columns_and_a_row_of_totals_do_not_matter(town, town_result):
+    total = town.sum().with_columns(pl.lit("Total").alias("Building ID"))
+    turned = pl.concat([town.reverse(), total]).select(town.columns[::-1])
+    assert_frame_equal(heatprint.peers(turned).table.reverse(), town_result.table)
 
 
 def test_a_saved_stock_judges_its_own_buildings_as_before_and_places_new_ones(town, command):

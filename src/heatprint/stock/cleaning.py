@@ -3,15 +3,16 @@
 import datetime as dt
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import polars as pl
 from polars import col
 
 from heatprint.core.findings import Finding, Severity, counted
+from heatprint.readers import Dataset
 from heatprint.readers.notes import listed
-from heatprint.readers.parsing.words import fold, translate, words
+from heatprint.readers.parsing.words import TOTAL, fold, translate, words
 from heatprint.stock import titles
 from heatprint.stock.roles import Roles, is_baseline_table
 
@@ -45,6 +46,18 @@ def category_key(text: str, title: str) -> str:
     parts = re.findall(r"\d+(?:[.,-]\d+)*|[^\W\d_]+|[+<>≤≥]|(?<=^\w)-$", fold(text).replace("&", " and "))
     own = words(title).split()[-1:]
     return "".join([part for part in parts if [part.removesuffix("s")] != own] or parts) or text
+
+
+def without_totals(dataset: Dataset, roles: Roles) -> Dataset:
+    """A total's label stands where the id would, or in another text of a row that has no id."""
+    table, label = dataset.table, rf"(?i)^\W*({TOTAL}|average|mean|median)?\W*$"
+    key = col(roles["building_id"]).cast(pl.String) if "building_id" in roles else pl.lit(None, pl.String)
+    texts = (col(cells.name).str.contains(rf"(?i)^\W*{TOTAL}\W*$") for cells in table if cells.dtype == pl.String)
+    kept = table.filter(~pl.coalesce(key.str.contains(label), pl.any_horizontal(False, *texts), False))
+    if kept.height in (0, table.height):
+        return dataset
+    sentence = f"{counted(table.height - kept.height, 'row')} left out, as a total or a rule and no building."
+    return replace(dataset, table=kept, findings=(*dataset.findings, Finding("total_rows", "info", sentence)))
 
 
 def clean(table: pl.DataFrame, roles: Roles, area_scale: float) -> Stock:

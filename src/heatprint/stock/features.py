@@ -26,6 +26,7 @@ def recipe_for(table: pl.DataFrame, roles: Roles) -> Recipe:
     of_use = [title for title in texts if title == roles.get("use") or titles.says(title, titles.USE)]
     area = roles["floor_area"] if roles.get("floor_area") in table.columns else None
     mix = tuple((use, part) for use in of_use for part in areas if _stem(use) == _stem(part) and part != area)
+    mix = tuple(sorted(mix, key=lambda pair: table[pair[0]].null_count()))  # The largest use first.
     # A count or an area of mostly zeros is no measure of size, and neither is a density such as workers/ft².
     parts = tuple(title for title in areas if area and title != area and (table[title].mean() or 0) > 100)  # type: ignore[operator]
     amounts = (t for t in table.columns if t not in (*texts, *areas) and not titles.says(t, titles.COUNT))

@@ -64,6 +64,7 @@ class PeersResult:
 def run(dataset: Dataset, chosen: Roles, given_units: Mapping[str, str], request: Request) -> PeersResult:
     roles = find_roles(dataset, chosen)
     units = units_of(roles, given_units)
+    dataset = cleaning.without_totals(dataset, roles)
     stock = cleaning.clean(dataset.table, roles, units[2])
     count = stock.buildings.filter("latest")["eui"].count()
     if count < FEWEST_BUILDINGS:
@@ -133,6 +134,7 @@ def run_saved(
     for new, old in (*zip(units[:2], model.units[:2], strict=True), (ours, theirs)):
         if new and old and new != old and ({"eui", "energy"} & {*roles} or (new, old) == (ours, theirs)):
             raise InputError(f"{dataset.name} is in {new}, and the saved stock in {old}. Convert it first.")
+    dataset = cleaning.without_totals(dataset, roles)
     stock = cleaning.clean(dataset.table, roles, units[2] if {"eui", "energy"} & {*roles} else model.units[2])
     renamed = stock.columns.with_columns(stock.columns[source].alias(title) for title, source in sources.items())
     stock, by_id = replace(stock, columns=renamed), "building_id" in roles and "building_id" in model.roles

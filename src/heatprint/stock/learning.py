@@ -14,6 +14,7 @@ from heatprint.models.stock.expectation import NEW, expected, fold_of_each
 from heatprint.models.stock.rating import Scale
 from heatprint.models.stock.sampling import some_of
 from heatprint.models.stock.space import Space
+from heatprint.readers.parsing.words import words
 from heatprint.stock.cleaning import Stock
 from heatprint.stock.features import matrix, recipe_for
 from heatprint.stock.groups import described
@@ -49,7 +50,7 @@ class Placed(NamedTuple):
 def learn(
     stock: Stock, titles: Sequence[str], roles: Roles, units: tuple[str, str, float], request: Request
 ) -> tuple[PeerModel, Placed, clustering.Grouping]:
-    recipe = recipe_for(stock.columns.select(titles), roles)
+    recipe = recipe_for(stock.columns.select(sorted(titles, key=words)), roles)
     x, rows = matrix(recipe, stock.columns), stock.buildings
     known = rows["eui"].is_not_null().to_numpy()
     y, ids = np.log(rows["eui"].to_numpy()[known]), rows["building_id"].filter(known)

@@ -74,7 +74,7 @@ def find_roles(dataset: Dataset, chosen: Roles, *, needs_intensity: bool = True)
         best = [title for title in costs if costs[title] == min(costs.values())]
         if alone and len(best) > 1:
             raise InputError(f'{dataset.name}: {listed(best)} could each be {role}. Add --column "{role}={best[0]}".')
-        roles[role] = best[0]
+        roles[role] = min(best)
 
     def filled(title: str) -> float:
         return table[title].count() / table.height
@@ -106,7 +106,12 @@ def find_roles(dataset: Dataset, chosen: Roles, *, needs_intensity: bool = True)
     take(
         "use",
         [t for t in texts if says(t, titles.USE) and not says(t, "list|second|third|2nd|3rd") and filled(t) > 0.3],
-        lambda t: (not says(t, "primary|principal|main"), -round(filled(t), 1), -table[t].n_unique()),
+        lambda t: (
+            not says(t, "primary|principal|main"),
+            -round(filled(t), 1),
+            says(t, "largest"),
+            -table[t].n_unique(),
+        ),
     )
     if is_baseline_table(table):
         take("use", [title for title in texts if title == "fuel"], lambda t: 0)
@@ -115,12 +120,13 @@ def find_roles(dataset: Dataset, chosen: Roles, *, needs_intensity: bool = True)
     def misfit(title: str) -> tuple[Any, ...]:
         """The area by which the publisher divided, as far as the energy shows."""
         gap = 0.0
-        if {"eui", "energy"} <= {*roles}:
+        if {"eui", "energy"} <= {*roles} and not says(roles["energy"], titles.FUEL):
             ratio = (col(roles["energy"]) / col(roles["eui"]) / col(title)).log()
             ratio = ratio.filter(ratio.is_finite())
             gap = measured.select((ratio - ratio.median()).abs().clip(0, 1).mean()).item() or 0.0
         lacking = 1 - ((measured[title] > 0).sum() or 0) / max(measured.height, 1)
-        return says(title, titles.USE), round(lacking, 1), round(gap, 2), says(title, "parking|roof|wall|site|lot")
+        is_part = says(title, rf"{titles.USE}|\b(use|largest|roof|wall|window|glazing|site|lot|land)\b")
+        return is_part, round(lacking, 1), round(gap, 2), says(title, "parking"), not says(title, "total|gross"), title
 
     take("floor_area", [title for title in numbers if is_area(title)], misfit)
     if "eui" in roles:
