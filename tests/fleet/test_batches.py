@@ -1,5 +1,6 @@
 """Whatever the files' layout, batches give what one run in memory does."""
 
+import gc
 import json
 from pathlib import Path
 
@@ -124,7 +125,8 @@ def test_unreadable_files_are_named_and_the_rest_go_on(folder, command, count, j
 def test_an_option_that_suits_no_batch_is_refused(folder, tmp_path):
     with pytest.raises(InputError, match="no reading lies wholly in that period"):
         heatprint.baseline(folder, train="2010-01-01..2010-12-31", out=tmp_path / "o.csv")
-    assert not (tmp_path / "o.csv").exists()
+    gc.collect()
+    assert [path.name for path in tmp_path.iterdir()] == ["in"]
 
 
 def stopping(monkeypatch, module, name, after):

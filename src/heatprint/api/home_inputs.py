@@ -101,8 +101,8 @@ def read_home_inputs(
     noticed = list(_other_fuels(spans))
 
     stamp = stamp_of(paths_in(*sources.values()), options, assumed, entered, priority, fuel, location, with_bill_rows)
-    with workers(running.jobs, running.scheduler) as pool:
-        done, batches = Parts(running.beside, stamp, resume=running.resume), list[LogBatch]()
+    with workers(running.jobs, running.scheduler) as pool, Parts(running.beside, stamp, resume=running.resume) as done:
+        batches: list[LogBatch] = []
         if "thermostat" in sources:
             logs = [path.absolute() for path in paths_in(sources["thermostat"])] or sources["thermostat"]
             batches, unread = plan_batches(logs, options, () if one_home else known, done.folder, pool.map)
@@ -134,7 +134,6 @@ def read_home_inputs(
         parts = list(map(Evidence, done.each("homes"), done.each("bills")))
         remarks = list(done.remarks())
         read.append(_how_read(done))
-        done.finished()
     of_logs = [finding for findings, _ in remarks for finding in findings]
     if "thermostat" in sources and not parts:
         raise InputError([*of_logs, *noticed][0].sentence.removesuffix(unreadable("").sentence))

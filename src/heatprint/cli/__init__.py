@@ -50,4 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         print(f"heatprint: {plain(_PASSWORD.sub('***', str(error)))}", file=sys.stderr)
         return 2
+    except KeyboardInterrupt:
+        print("heatprint: stopped. A run in batches goes on from here if you add --resume.", file=sys.stderr)
+        return 130
     return int(status or 0)

@@ -6,7 +6,7 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
 import polars as pl
@@ -28,7 +28,7 @@ class Part(NamedTuple):
 
 
 class Parts:
-    """The folder is deleted with this object once the run is `finished`, and at once if it lies beside no output."""
+    """A context. The folder outlasts this object only if it lies beside an output, and a run stopped part of the way."""
 
     def __init__(self, beside: Path | None, stamp: str, *, resume: bool) -> None:
         """`stamp` stands for the inputs and options. A run goes on only from one with the same."""
@@ -39,7 +39,7 @@ class Parts:
                     "--resume goes on from what a run keeps beside its output. Add the same --out as then."
                 )
             self.folder = Path(tempfile.mkdtemp(prefix="heatprint-"))
-            self.finished()
+            weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
             return
         self.folder = beside.absolute().with_name(f".{beside.name}.parts")
         try:
@@ -97,11 +97,20 @@ class Parts:
                 pending.replace(path)
         return pl.scan_parquet(paths, glob=False, hive_partitioning=False, low_memory=True)
 
-    def finished(self) -> None:
-        """Leave the name to the next run."""
-        if (self.folder / _STAMP).is_file():
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if not (self.folder / _STAMP).is_file():
+            return
+        if error is None or not any(self.folder.glob("*.json")) or self._is_refused():
+            # Under another name, so that the next run can have this one.
             self.folder = self.folder.rename(self.folder.with_name(f".{uuid4().hex}.parts"))
-        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+            weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+    def _is_refused(self) -> bool:
+        is_whole = self.count > 0 and self._marker(self.count - 1).is_file()
+        return is_whole and all(refusal for _, refusal in self.remarks())
 
     def _marker(self, number: int) -> Path:
         return self.folder / f"{number}.json"

@@ -102,7 +102,6 @@ def savings(command: Callable[..., Any], arguments: Mapping[str, Any]) -> FleetR
         if len(
             never := pl.concat(unmet).group_by("option", maintain_order=True).len().filter(len=len(unmet))["option"]
         ):
-            run.parts.finished()
             raise InputError(never[0])
         rows = _fill(run, command, _of_savings, options, ["table"])
         total, months = (

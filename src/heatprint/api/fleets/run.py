@@ -52,7 +52,6 @@ class FleetRun:
         self.parts.fill(self.workers, work, self.batches.__getitem__, len(self.batches))
         refusals = [refusal for _, refusal in self.parts.remarks()]
         if all(refusals):
-            self.parts.finished()
             raise InputError(refusals[0])
 
     def findings(self, meters: int) -> tuple[Finding, ...]:
@@ -114,18 +113,18 @@ def fleet_run(
             options[name] = paths if len(paths) > 1 else paths[0]
     files = [file.absolute() for path in paths_in(arguments["readings"]) for file in data_files(path)]
     reading = read_options(*(options[name] for name in ("column", "unit", "timezone", "date_order", "heat_content")))
+    stamp = stamp_of([*files, *paths_in(*map(options.get, _FILES))], options, list(written), state)
     try:
-        with workers(arguments["jobs"], arguments["scheduler"]) as pool:
-            stamp = stamp_of([*files, *paths_in(*map(options.get, _FILES))], options, list(written), state)
-            parts = Parts(next(iter(written.values()), beside), stamp, resume=arguments["resume"])
+        with (
+            workers(arguments["jobs"], arguments["scheduler"]) as pool,
+            Parts(next(iter(written.values()), beside), stamp, resume=arguments["resume"]) as parts,
+        ):
             plan = batches.plan(files, ID_ROLES, reading, OF_METERS, parts.folder, pool.map)
             # Only their contents can tell whether files without ids are of one meter or of several.
             planned = plan.batches + [Batch(tuple(map(Whole, plan.nameless)))] * bool(plan.nameless)
             if not planned:
-                parts.finished()
                 raise InputError(plan.findings[0].sentence.removesuffix(unreadable("").sentence))
             yield FleetRun(options, written, planned, parts, pool, len(files), plan.findings)
-            parts.finished()
     finally:
         forget_shared_files()
 

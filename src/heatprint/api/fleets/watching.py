@@ -34,7 +34,6 @@ def monitor(
         # Gaps are judged by the latest reading of any meter, so all are read once before any is walked.
         outlines = list(run.workers.map(partial(_outline, ready), run.batches))
         if all(refusal for _, refusal, _ in outlines):
-            run.parts.finished()
             raise InputError(outlines[0][1])
         run.unread += [finding for _, _, unread in outlines for finding in unread]
         readable = [(batch, found) for batch, (found, _, _) in zip(run.batches, outlines, strict=True) if found]

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 from polars import col
 
-from heatprint.comparison.contest import LARGEST_GAP, ComparisonResult
+from heatprint.comparison.contest import LARGEST_GAP, SIMPLEST_FIRST, ComparisonResult
 from heatprint.core.findings import counted
 from heatprint.present.charts import BLUE, GREY, INK, RED, chart, data, keyed, layer, quantity
 from heatprint.present.display import MISSING, number, percent
@@ -89,6 +89,8 @@ class Comparison(ComparisonResult, Shown):
         best, chosen = self._scored.row(0, named=True), self.table.row(by_predicate=col("recommended"), named=True)
         if self._scored.height == 1:
             reason = "It is the only model that was scored."
+        elif chosen["model"] == best["model"] == min(self._scored["model"], key=SIMPLEST_FIRST.index):
+            reason = f"It is the simplest of {self._scored.height} models, and has the lowest error."
         elif chosen["model"] == best["model"]:
             reason = (
                 f"It has the lowest error of {self._scored.height} models, and every simpler one is measurably worse"
