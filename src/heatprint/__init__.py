@@ -16,6 +16,7 @@ from heatprint.api.peers import peers
 from heatprint.api.savings import savings
 from heatprint.api.uvalue import uvalue
 from heatprint.core.errors import InputError
+from heatprint.web.command import serve
 
 __all__ = [
     "InputError",
@@ -30,6 +31,7 @@ __all__ = [
     "monitor",
     "peers",
     "savings",
+    "serve",
     "uvalue",
 ]
 

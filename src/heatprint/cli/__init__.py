@@ -35,7 +35,7 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for function in COMMANDS:
+for function in (*COMMANDS, heatprint.serve):
     app.command(as_command(function))
 
 

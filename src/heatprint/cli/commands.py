@@ -34,7 +34,7 @@ _JSON = Parameter(
 )
 
 
-def as_command(function: Callable[..., Shown]) -> Callable[..., int]:
+def as_command(function: Callable[..., Shown | None]) -> Callable[..., int]:
     """The function with command-line types and `--json`, printing what it returns."""
 
     def command(*positional: Any, json: bool = False, **named: Any) -> int:
@@ -47,6 +47,8 @@ def as_command(function: Callable[..., Shown]) -> Callable[..., int]:
                 }
             )
         result = function(*positional, **named)
+        if result is None:
+            return 0
         _print(result, json)
         return result.exit_status
 
@@ -56,7 +58,7 @@ def as_command(function: Callable[..., Shown]) -> Callable[..., int]:
             kind=Parameter.POSITIONAL_ONLY if _is_subject(parameter) else parameter.kind,
         )
         for parameter in signature(function).parameters.values()
-    ] + [_JSON]
+    ] + [_JSON] * (signature(function).return_annotation is not None)
     command.__name__, command.__doc__ = function.__name__, function.__doc__
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     command.__signature__ = signature(function).replace(parameters=parameters, return_annotation=None)  # type: ignore[attr-defined]

@@ -1,0 +1,145 @@
+"""The monitoring pages: open alerts by waste, the meters, each meter's history, and adding notes."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+import polars as pl
+from fastapi import APIRouter, Form, Response
+from fastapi.responses import RedirectResponse
+from markupsafe import Markup
+from polars import col
+
+from heatprint.api.options import as_date
+from heatprint.core.columns import METER, SITE
+from heatprint.core.errors import InputError
+from heatprint.meters.monitor import annotating
+from heatprint.meters.monitor.record import Record, by_waste, changes_in
+from heatprint.present.display import MISSING, Display, day, number
+from heatprint.present.document import Document
+from heatprint.present.monitor import alerts, listings
+from heatprint.present.monitor import meter as charts
+from heatprint.present.page import as_fragment
+from heatprint.store.history import schema
+from heatprint.web.pages import Pages
+from heatprint.web.watched import Note, Watched
+
+PAGE_ROWS = 50
+_MOST_ROWS = 500
+_KINDS = {"rise": "▲ Rise", "fall": "▼ Fall", "spike": "◆ Spike", "stuck": "■ Stuck", "gap": "○ Gap"}
+Text = Annotated[str, Form()]
+
+
+def router(pages: Pages, watched: Watched | None) -> APIRouter:
+    routes = APIRouter()
+    if watched is None:
+        routes.get("/alerts")(lambda: pages.show("no_store.html", sentence=None))
+        return routes
+
+    def show(template: str, **values: Any) -> Response:
+        return pages.show(template, store=watched.name, unsaved=watched.unsaved(), **values)
+
+    def back(path: str, **query: str | int) -> Response:
+        return RedirectResponse(f"{pages.root}/{path}?{urlencode(query)}", 303)
+
+    @routes.get("/alerts")
+    def open_alerts(search: str = "", page: int = 1, unseen: str = "") -> Response:
+        try:
+            with watched.read() as history:
+                record = Record.of(history)
+        except InputError as error:
+            return pages.show("no_store.html", sentence=str(error))
+        ranked = by_waste(record.table.filter(status="open"))
+        wanted = ranked.filter(~col("acknowledged")) if unseen else ranked
+        rows, paging = _page_of(wanted, search, page)
+        return show(
+            "alerts.html",
+            alerts=[_alert(each) for each in rows],
+            coverage=alerts.coverage(record),
+            open=ranked.height,
+            new=ranked.height - ranked["acknowledged"].sum(),
+            priced=ranked["cost"].count() > 0,
+            paging=paging,
+            query={"search": search, "unseen": unseen},
+        )
+
+    @routes.get("/meters")
+    def meters(search: str = "", page: int = 1) -> Response:
+        with watched.read() as history:
+            rows, paging = _page_of(history.read(schema.meters).sort(METER), search, page)
+        rows = [row | {"last_reading": day(row["last_reading"]) if row["last_reading"] else MISSING} for row in rows]
+        return show("meters.html", meters=rows, paging=paging, query={"search": search})
+
+    @routes.get("/meter")
+    def meter(id: str) -> Response:
+        only, display = pl.Series(METER, [id]), Display()
+        with watched.read() as history:
+            record, changes = Record.of(history, only), changes_in(history, only)
+            is_pending = history.checkpoints(only) == [None]
+        if record.meters.is_empty():
+            raise InputError(f'The store has no meter "{id}".')
+        drawn = [
+            replace(section, title="Since watching began", blocks=[b for b in section.blocks if not isinstance(b, str)])
+            for section in charts.sections(record, display)
+        ]
+        sections = [
+            *drawn,
+            alerts.closed_ones(record.table, display, _MOST_ROWS),
+            listings.models(record.featured_models, display, _MOST_ROWS),
+            listings.changes(changes, _MOST_ROWS),
+        ]
+        notes = listings.notes(record.notes, _MOST_ROWS).blocks[:1]
+        return show(
+            "meter.html",
+            meter=record.meters.row(0, named=True),
+            alerts=[_alert(each) for each in by_waste(record.table.filter(status="open")).to_dicts()],
+            history=Markup(as_fragment(Document("", [], sections))),
+            notes=[row for table in notes for row in getattr(table, "rows", ())],
+            is_pending=is_pending and record.notes.height > 0,
+        )
+
+    @routes.post("/acknowledge")
+    def acknowledge(
+        alert: Text,
+        meter: Text = "",
+        note: Text = "",
+        search: Text = "",
+        unseen: Text = "",
+        page: Annotated[int, Form()] = 1,
+    ) -> Response:
+        watched.add(Note(f"Acknowledging {alert}", lambda store: annotating.acknowledge(store, [alert], note or None)))
+        return back("meter", id=meter) if meter else back("alerts", search=search, unseen=unseen, page=page)
+
+    @routes.post("/accept")
+    def accept(meter: Text, since: Text, note: Text = "") -> Response:
+        if first := as_date(since, "--accept"):
+            only, what = pl.Series(METER, [meter]), f"A new normal for {meter} from {day(first)}"
+            watched.add(Note(what, lambda store: annotating.accept(store, first, only, note or None)))
+        return back("meter", id=meter)
+
+    @routes.post("/forget")
+    def forget(meter: Text, number: Annotated[int, Form(ge=0, lt=2**31)]) -> Response:
+        watched.add(Note(f"Taking back note {number}", lambda store: annotating.forget(store, number)))
+        return back("meter", id=meter)
+
+    return routes
+
+
+def _page_of(rows: pl.DataFrame, search: str, page: int) -> tuple[list[dict[str, Any]], dict[str, int]]:
+    """One page of the rows whose meter or site has the text."""
+    has_text = col(METER, SITE).str.to_lowercase().str.contains(search.strip().lower(), literal=True)
+    rows = rows.filter(pl.any_horizontal(has_text))
+    last = max(-(-rows.height // PAGE_ROWS), 1)
+    page = min(max(page, 1), last)
+    return rows.slice((page - 1) * PAGE_ROWS, PAGE_ROWS).to_dicts(), {"page": page, "last": last, "rows": rows.height}
+
+
+def _alert(row: dict[str, Any]) -> dict[str, Any]:
+    """With the onset and the sums of its whole episode, by which it is ranked."""
+    return row | {
+        "label": _KINDS.get(row["kind"], row["kind"]),
+        "since": day(row["first_onset"]),
+        "excess": Display().energy(row["excess_in_all_kwh"]),
+        "cost": MISSING if row["cost_in_all"] is None else number(row["cost_in_all"]),
+        "words": alerts.in_words(row, Display()),
+    }

@@ -1,0 +1,112 @@
+"""A question's form, from the signature and docstring of its function, as the command line is."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from inspect import Parameter, getdoc, signature
+from typing import Any, Literal, get_args, get_origin
+from zoneinfo import available_timezones
+
+from heatprint.api.options import Amounts, File, Names, Pairs, Source, Sources, Store
+from heatprint.web.questions import LABELS, QUESTIONS
+
+Kind = Literal[
+    "files", "file", "output", "store", "flag", "choice", "lines", "period", "date", "whole", "number", "text"
+]
+
+# An argument of any other type is not offered, so a new one cannot let a request name a path.
+_BY_TYPE: dict[Any, Kind] = {
+    Sources: "files",
+    Source: "file",
+    File: "output",
+    Store: "store",
+    bool: "flag",
+    Names: "lines",
+    Pairs: "lines",
+    Amounts: "lines",
+    int: "whole",
+    float: "number",
+    float | str: "text",
+    str: "text",
+}
+_BY_NAME: dict[str, Kind] = {
+    "load": "file",
+    "assumptions": "file",
+    "train": "period",
+    "reporting": "period",
+    "start": "date",
+    "today": "date",
+    "timezone": "choice",
+}
+_NOT_OFFERED = ("folder", "report", "scheduler", "jobs", "resume", "fail_on_alert")
+_OF_READING = ("column", "unit", "timezone", "date_order", "heat_content")
+_OF_COLUMNS = ("target", "features", "ignore", "group", "input", "category", "vary", "effect", "driver", "channel")
+# What a docstring says of the command line alone.
+_NOT_FOR_A_FORM = re.compile(
+    r" Repeat it for [^.]*\.| \(\.csv, \.parquet or \.xlsx\)|, or a folder,|, as \d{4}-[\d-]+\.\.[\d-]+"
+)
+_CHOICES = {
+    "dmy": "Day first (31/01/2024)",
+    "mdy": "Month first (01/31/2024)",
+    "si": "SI (kWh, °C)",
+    "us": "US (therms, kBtu, °F)",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: Kind
+    label: str
+    help: str
+    default: Any
+    required: bool
+    choices: dict[str, str]
+    """The label of each value."""
+
+    @property
+    def is_upload(self) -> bool:
+        return self.kind in ("file", "files")
+
+    @property
+    def names_columns(self) -> bool:
+        return self.name in _OF_COLUMNS
+
+    @property
+    def fold(self) -> str:
+        """Where it is put away, unless it is one of the main fields."""
+        if self.kind == "output":
+            return "More to download"
+        if self.is_upload:
+            return "More files"
+        return "How to read the files" if self.name in _OF_READING else "More options"
+
+
+@cache
+def fields_of(name: str) -> dict[str, Field]:
+    """The main fields, then the rest in the order of the signature."""
+    question, fields = QUESTIONS[name], {}
+    # Of two entries for one argument, the first is the function's own.
+    entries = reversed(re.findall(r"^(\w+)\n((?: {4}.*\n?)+)", getdoc(question.function) or "", re.MULTILINE))
+    helps = {key: _NOT_FOR_A_FORM.sub("", " ".join(text.split())) for key, text in entries}
+    for key, parameter in signature(question.function).parameters.items():
+        choices = sorted(available_timezones()) if key == "timezone" else _literals(parameter.annotation)
+        typed = (kind for each, kind in _BY_TYPE.items() if parameter.annotation in (each, each | None))
+        kind = _BY_NAME.get(key) or ("choice" if choices else next(typed, None))
+        if kind and key not in _NOT_OFFERED:
+            required = parameter.default is Parameter.empty
+            fields[key] = Field(
+                key,
+                kind,
+                question.labels.get(key) or LABELS.get(key) or key.replace("_", " ").capitalize(),
+                helps.get(key, ""),
+                None if required else parameter.default or None,
+                required,
+                {choice: _CHOICES.get(choice, choice) for choice in choices},
+            )
+    return {key: fields[key] for key in (*question.main, *fields)}
+
+
+def _literals(annotation: Any) -> list[str]:
+    options = (annotation, *get_args(annotation))
+    return [value for each in options if get_origin(each) is Literal for value in get_args(each)]

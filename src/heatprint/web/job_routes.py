@@ -1,0 +1,145 @@
+"""The pages of the questions, and what their script asks for: previews, runs and results."""
+
+import shutil
+import time
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.responses import FileResponse
+from starlette.datastructures import FormData
+
+from heatprint.core.errors import InputError
+from heatprint.web import guard, samples
+from heatprint.web.fields import fields_of
+from heatprint.web.jobs import Job, Jobs
+from heatprint.web.pages import Pages
+from heatprint.web.questions import QUESTIONS
+from heatprint.web.submission import save_uploads, submitted, values_in
+from heatprint.web.watched import Watched
+
+_FOLDS = ("More files", "More options", "How to read the files", "More to download")
+# A report is self-contained: its one script is inside it.
+_REPORT_POLICY = {"content-security-policy": guard.POLICY.replace("script-src 'self'", "script-src 'unsafe-inline'")}
+
+
+async def _form(request: Request) -> AsyncIterator[FormData]:
+    async with request.form(max_files=guard.UPLOAD_FILES) as form:
+        yield form
+
+
+def _known(question: str) -> str:
+    if question not in QUESTIONS:
+        raise HTTPException(404)
+    return question
+
+
+Form = Annotated[FormData, Depends(_form)]
+Name = Annotated[str, Depends(_known)]
+
+
+def router(pages: Pages, jobs: Jobs, watched: Watched | None) -> APIRouter:
+    routes = APIRouter()
+
+    def job_with(id: str) -> Job:
+        if not (job := jobs.get(id)):
+            raise HTTPException(404)
+        return job
+
+    @routes.get("/")
+    def home() -> Response:
+        first = {name: next(iter(samples.samples_of(name)), None) for name in QUESTIONS}
+        return pages.show("home.html", questions=QUESTIONS.values(), samples=first)
+
+    @routes.get("/ask/{question}")
+    def form_page(name: Name) -> Response:
+        question = QUESTIONS[name]
+        fields = [each for each in fields_of(name).values() if each.name != "out" and (watched or each.kind != "store")]
+        rest = [each for each in fields if each.name not in question.main]
+        return pages.show(
+            "question.html",
+            question=question,
+            main=[each for each in fields if each.name in question.main],
+            folds={fold: [each for each in rest if each.fold == fold] for fold in _FOLDS},
+            samples=samples.samples_of(name),
+            store=watched and watched.name,
+            guard=guard,
+        )
+
+    @routes.get("/ask/{question}/samples/{number}")
+    def sample(name: Name, number: int) -> dict[str, Any]:
+        if number not in samples.samples_of(name):
+            raise HTTPException(404)
+        return samples.filled_in(number)
+
+    @routes.get("/samples/{name:path}")
+    def sample_file(name: str) -> Response:
+        if name not in samples.files():
+            raise HTTPException(404)
+        return Response(samples.files()[name], media_type="text/csv")
+
+    @routes.post("/ask/{question}/preview")
+    def preview(name: Name, form: Form) -> dict[str, Any]:
+        folder = jobs.new_folder()
+        try:
+            values, uploads = values_in(name, form), save_uploads(name, form, folder)
+            task = {"question": name, "folder": str(folder), "arguments": values, "uploads": uploads}
+            return jobs.preview(task | {"only": next(iter(uploads))}) if uploads else {}
+        except (InputError, OSError) as error:
+            return _refusal(error)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    @routes.post("/ask/{question}/run")
+    def run(name: Name, form: Form) -> dict[str, Any]:
+        folder = jobs.new_folder()
+        try:
+            return _status(jobs.start(submitted(name, form, folder, watched)))
+        except (InputError, OSError) as error:
+            shutil.rmtree(folder, ignore_errors=True)
+            return _refusal(error)
+
+    @routes.get("/jobs/{id}")
+    def status(id: str) -> dict[str, Any]:
+        job = jobs.get(id)
+        return _status(job) if job else _refusal(InputError("That result has been deleted. Run it again."))
+
+    @routes.post("/jobs/{id}/cancel")
+    def cancel(id: str) -> dict[str, Any]:
+        jobs.cancel(job := job_with(id))
+        return _status(job)
+
+    @routes.get("/jobs/{id}/{name:path}")
+    def result(id: str, name: str) -> Response:
+        if not (path := job_with(id).files.get(name)):
+            raise HTTPException(404)
+        if path.suffix == ".html":
+            return FileResponse(path, headers=_REPORT_POLICY)
+        return FileResponse(path, filename=path.name)
+
+    return routes
+
+
+def _refusal(error: InputError | OSError) -> dict[str, Any]:
+    sentence = f"The files could not be stored: {error.strerror}." if isinstance(error, OSError) else str(error)
+    return {"state": "failed", "problem": {"sentence": sentence, "field": getattr(error, "field", None)}}
+
+
+def _status(job: Job) -> dict[str, Any]:
+    given = job.submission
+    labels = {"report": "Report"} | {name: field.label for name, field in fields_of(given.question).items()}
+    downloads = [
+        {"label": labels[option], "name": name}
+        for option, output in given.outputs.items()
+        for name in (output, f"{output}.zip")
+        if name in job.files
+    ]
+    return {
+        "id": job.id,
+        "state": job.state,
+        "progress": job.progress,
+        "seconds": round(time.monotonic() - job.started),
+        "problem": job.problem,
+        "command": given.command,
+        "downloads": downloads,
+    }

@@ -1,0 +1,129 @@
+"""The questions that the app offers, and the few things about their forms that a signature does not say."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from heatprint.api.audit import audit
+from heatprint.api.baseline import baseline
+from heatprint.api.compare import compare
+from heatprint.api.forecast import forecast
+from heatprint.api.inspect import inspect
+from heatprint.api.loads import loads
+from heatprint.api.monitor import monitor
+from heatprint.api.peers import peers
+from heatprint.api.savings import savings
+from heatprint.api.uvalue import uvalue
+from heatprint.present.document import Shown
+
+
+@dataclass(frozen=True)
+class Question:
+    function: Callable[..., Shown]
+    title: str
+    needs: str
+    main: tuple[str, ...]
+    """The arguments that are shown at once. The first is the main file."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+
+QUESTIONS = {
+    question.name: question
+    for question in (
+        Question(
+            baseline,
+            "What should this building use in this weather?",
+            "Meter readings or bills, and outdoor temperatures.",
+            ("readings", "weather", "train", "reporting"),
+        ),
+        Question(
+            monitor,
+            "Has something gone wrong, and since when?",
+            "A normal year of readings, and those since.",
+            ("readings", "weather", "train", "price", "store"),
+        ),
+        Question(
+            savings,
+            "Did the retrofit save anything?",
+            "Readings or bills from before and after the work.",
+            ("readings", "weather", "train", "reporting", "price", "carbon"),
+            {"train": "Before the work", "reporting": "After the work"},
+        ),
+        Question(
+            forecast,
+            "What will tomorrow's load be?",
+            "Recent hourly or daily readings, and a weather forecast.",
+            ("readings", "weather", "horizon"),
+        ),
+        Question(
+            peers,
+            "How does it stand among similar buildings?",
+            "A table of buildings with their floor areas and yearly use.",
+            ("table", "building"),
+            {"table": "Table of buildings", "building": "Buildings to explain"},
+        ),
+        Question(
+            audit,
+            "Which homes need what, worst first?",
+            "Thermostat logs and bills, of one home or a programme.",
+            ("thermostat", "bills", "houses", "weather", "budget"),
+        ),
+        Question(
+            uvalue,
+            "What is this wall's U-value?",
+            "A heat-flux log. It also says when the sensor may come off.",
+            ("log", "design_u", "sensors"),
+        ),
+        Question(
+            loads,
+            "What load will this design have, and why?",
+            "A table of simulated designs with their loads.",
+            ("table", "predict", "target", "quick"),
+            {"table": "Simulated designs", "target": "Columns of loads"},
+        ),
+        Question(
+            compare,
+            "Which model suits my data?",
+            "One meter's readings, or any table with a column to predict.",
+            ("data", "weather", "target"),
+            {"data": "Readings or table", "target": "Column to predict"},
+        ),
+        Question(
+            inspect,
+            "What did you read in my file?",
+            "Any download from a supplier, thermostat or logger.",
+            ("files", "timezone"),
+        ),
+    )
+}
+
+LABELS = {
+    "readings": "Meter readings",
+    "train": "Period to learn from",
+    "reporting": "Period to compare",
+    "store": "Keep in the history",
+    "thermostat": "Thermostat logs",
+    "houses": "List of homes",
+    "meters": "List of meters",
+    "log": "Heat-flux log",
+    "design_u": "Design U-value",
+    "predict": "New designs",
+    "horizon": "How far ahead",
+    "area": "Floor area",
+    "normal_weather": "Typical year's weather",
+    "driver": "Driver columns",
+    "drivers": "Table of drivers",
+    "load": "Saved model",
+    "save": "Model to use again",
+    "column": "Columns' roles",
+    "unit": "Units in the files",
+    "units": "Units of the report",
+    "timezone": "Time zone",
+    "pca": "Principal components",
+    "pages": "A page for each home",
+    "out": "Main table",
+}
+"""Where an argument's name would not do."""

@@ -1,0 +1,74 @@
+"""The store that `serve` was given: reading it at any time, and adding notes when it is free."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from queue import SimpleQueue
+
+from heatprint.api.options import Store, as_store
+from heatprint.core.errors import InputError
+from heatprint.present.files import STORE_SUFFIXES, check_outputs
+from heatprint.store.history import History, open_history
+from heatprint.store.history.engines import Postgres
+
+_PATIENCE_SECONDS = 1.5
+
+
+@dataclass(eq=False)
+class Note:
+    """One that is not in the store yet."""
+
+    what: str
+    add: Callable[[History], None]
+    failure: str | None = None
+    settled: threading.Event = field(default_factory=threading.Event)
+
+
+class Watched:
+    def __init__(self, store: Store) -> None:
+        place = as_store(store)
+        assert place is not None
+        if isinstance(place, Path):
+            check_outputs({"--store": (place, STORE_SUFFIXES)}, [])
+        self.name = str(place) if isinstance(place, Path) else Postgres(place).name
+        """Without any password."""
+        self.place = place.absolute() if isinstance(place, Path) else place
+        self._unsaved: list[Note] = []
+        self._lock = threading.Lock()
+        self._queue: SimpleQueue[Note | None] = SimpleQueue()
+        # A daemon, because it may be waiting for a nightly run when the app is stopped.
+        threading.Thread(target=self._write, daemon=True).start()
+
+    def read(self) -> AbstractContextManager[History]:
+        return open_history(self.place, write=False)
+
+    def add(self, note: Note) -> None:
+        """Save a note now or, if a run is writing, as soon as that ends."""
+        with self._lock:
+            self._unsaved = [*(each for each in self.unsaved() if not each.failure), note]
+        self._queue.put(note)
+        note.settled.wait(_PATIENCE_SECONDS)
+
+    def unsaved(self) -> list[Note]:
+        """Those that wait, and those that have failed since the last was added."""
+        return [note for note in self._unsaved if note.failure or not note.settled.is_set()]
+
+    def close(self) -> None:
+        self._queue.put(None)
+        for note in self.unsaved():
+            logging.getLogger("heatprint").warning(f"Not saved: {note.what!r}. Add it again.")
+
+    def _write(self) -> None:
+        while note := self._queue.get():
+            try:
+                with open_history(self.place, write=True) as history:
+                    note.add(history)
+            except InputError as error:
+                note.failure = str(error)
+            except Exception:  # Later notes must still be saved.
+                logging.getLogger("heatprint").exception("A note could not be saved.")
+                note.failure = "heatprint failed, through a fault of its own."
+            note.settled.set()
