@@ -28,7 +28,7 @@ class Part(NamedTuple):
 
 
 class Parts:
-    """A context. The folder outlasts this object only if it lies beside an output, and a run stopped part of the way."""
+    """A context. The folder outlasts this object only if it lies beside an output and the run stopped midway."""
 
     def __init__(self, beside: Path | None, stamp: str, *, resume: bool) -> None:
         """`stamp` stands for the inputs and options. A run goes on only from one with the same."""
