@@ -21,7 +21,7 @@ def test_the_command_says_what_it_understood_and_writes_the_table(save, tmp_path
     answer = json.loads(capsys.readouterr().out)
     assert [answer[key] for key in ("kind", "rows", "step_seconds", "gaps", "repeats")] == ["readings", 6, 3600, 1, 1]
     assert pl.read_parquet(tmp_path / "clean.parquet")["energy_kwh"].sum() == 6
-    assert "This is meter readings: 6 rows, from 2024-01-02 to 2024-01-02 07:00." in repr(heatprint.inspect(path))
+    assert "Read as meter readings: 6 rows, from 2024-01-02 to 2024-01-02 07:00." in repr(heatprint.inspect(path))
 
 
 @pytest.mark.parametrize("zone", [None, "Europe/London"])

@@ -34,7 +34,7 @@ DateOrder: TypeAlias = Literal["dmy", "mdy"]
 
 _SHARED_HELP = {
     "weather": "Outdoor temperatures, if the readings lack them: for all meters, or by meter, site or station.",
-    "location": "LAT,LON: download the weather there from Open-Meteo. Nothing else uses the network.",
+    "location": "LAT,LON: download the weather there from Open-Meteo.",
     "meters": "A table that gives each meter its site, fuel, floor area, time zone or weather station.",
     "column": "ROLE=NAME: which column holds a role, where its name does not say, as in energy=Usage.",
     "unit": "ROLE=UNIT: the unit of a role, where the file does not state it, as in outdoor_temperature=F. "

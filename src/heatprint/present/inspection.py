@@ -55,7 +55,7 @@ class Inspection(Shown):
         roles = [(role, _shortened(title), self._units(role)) for role, title in dataset.columns.items()]
         return Document(
             dataset.name,
-            [f"This is {_KINDS.get(self.kind, self.kind)}: {size}{period}."],
+            [f"Read as {_KINDS.get(self.kind, self.kind)}: {size}{period}."],
             [
                 Section("Understood", [Facts(facts)]),
                 Section("Columns", [Table(("Role", "Column", "Unit"), roles)]),

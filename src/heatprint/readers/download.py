@@ -1,4 +1,4 @@
-"""Past weather from Open-Meteo's archive. This is the only code that uses the network."""
+"""Past weather from Open-Meteo's archive."""
 
 import datetime as dt
 import hashlib
