@@ -1,0 +1,145 @@
+"""The monitoring pages, in Chromium."""
+
+import datetime as dt
+import shutil
+
+import polars as pl
+import pytest
+import requests
+
+import heatprint
+from heatprint.store.history import open_history, schema
+from heatprint.web import watched
+from heatprint.web.alert_routes import PAGE_ROWS
+from heatprint.web.server import running
+
+NAME = "<script>alert(1)</script>/a&b #1"
+
+
+@pytest.fixture(scope="module")
+def readings(demo, tmp_path_factory):
+    """Three meters. From July 2024 one uses 40 % more and another 80 %."""
+    office = pl.read_csv(demo.index.parent / "meter.csv")
+    day, use = office.columns[:2]
+    late = pl.col(day) >= "2024-07-01"
+    parts = [
+        office.with_columns(pl.col(use) * pl.when(late).then(factor).otherwise(1), meter_id=pl.lit(name))
+        for name, factor in (("calm", 1.0), ("annex", 1.4), (NAME, 1.8))
+    ]
+    pl.concat(parts).write_csv(path := tmp_path_factory.mktemp("readings") / "three.csv")
+    return path
+
+
+@pytest.fixture(scope="module")
+def monitor(readings, demo):
+    weather = demo.index.parent / "weather.csv"
+    return lambda store: heatprint.monitor(readings, weather=weather, train="2023-01-01..2023-12-31", store=store)
+
+
+@pytest.fixture(scope="module")
+def original(monitor, tmp_path_factory):
+    monitor(path := tmp_path_factory.mktemp("store") / "history.db")
+    return path
+
+
+@pytest.fixture
+def store(app, original):
+    yield shutil.copy(original, app.store)
+    app.store.unlink()
+
+
+def listed(tab):
+    return tab.locator("tbody th a").all_inner_texts()
+
+
+def test_a_first_run_from_the_page_makes_the_history(tab, app, readings, demo):
+    tab.goto(f"{app.address}alerts")
+    tab.get_by_role("link", name="Check my meters").click()
+    tab.set_input_files("[name=readings]", readings)
+    tab.set_input_files("[name=weather]", demo.index.parent / "weather.csv")
+    tab.get_by_label("First day").fill("2023-01-01")
+    tab.get_by_label("Last day").fill("2023-12-31")
+    tab.get_by_label("Keep in the history").check()
+    tab.click("#run")
+    tab.locator("#result").wait_for()
+    assert f"--store {app.store}" in tab.text_content("#command")
+    tab.get_by_role("link", name="Monitoring").click()
+    tab.locator("table").wait_for()
+    assert listed(tab)[:2] == [NAME, "annex"]
+    app.store.unlink()
+
+
+def test_an_alert_is_acknowledged_and_a_new_normal_accepted_and_taken_back(tab, app, store, monitor):
+    tab.set_viewport_size({"width": 360, "height": 700})
+    tab.goto(f"{app.address}alerts")
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+    tab.get_by_role("button", name="Acknowledge the rise of annex").click()
+    tab.get_by_text("✓ Acknowledged").wait_for()
+    assert heatprint.history(store).table.filter("acknowledged")["meter_id"].to_list() == ["annex"]
+    tab.goto(f"{app.address}alerts?unseen=on")
+    assert "annex" not in listed(tab)
+
+    tab.get_by_role("link", name=NAME).click()
+    tab.get_by_role("heading", name="Models").wait_for()
+    assert (tab.inner_text("h1"), tab.locator("figure svg").count()) == (NAME, 2)
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+    tab.get_by_label("Normal from").fill("2024-07-01")
+    tab.get_by_label("Why").fill("<b>new wing</b>")
+    tab.get_by_role("button", name="Accept the new normal").click()
+    tab.get_by_text("<b>new wing</b>").wait_for()
+    assert monitor(store).table.filter(meter_id=NAME, kind="rise", status="open").is_empty()
+    tab.get_by_role("button", name="Take back").click()
+    tab.get_by_text("<b>new wing</b>").wait_for(state="detached")
+    assert monitor(store).table.filter(meter_id=NAME, kind="rise", status="open").height == 1
+
+
+def test_while_a_run_writes_the_pages_answer_and_a_note_waits_its_turn(tab, app, store, monkeypatch):
+    monkeypatch.setattr(watched, "_PATIENCE_SECONDS", 0.05)
+    with open_history(store, write=True) as run:
+        run.drop(schema.alerts, pl.Series("meter_id", [NAME]))
+        tab.goto(f"{app.address}alerts")
+        assert listed(tab)[0] == NAME
+        tab.get_by_role("button", name="Acknowledge the rise of annex").click()
+        tab.get_by_text("is waiting for a run").wait_for()
+        tab.get_by_role("button", name=f"Acknowledge the rise of {NAME}").click()
+        tab.get_by_text("is waiting for a run").nth(1).wait_for()
+    for _ in range(200):
+        if "is waiting" not in app.http.get(f"{app.address}alerts").text:
+            break
+    tab.reload()
+    assert tab.get_by_text("✓ Acknowledged").count() == 1
+    assert "the store has no alert" in tab.inner_text(".problem")
+    app.http.post(f"{app.address}accept", {"meter": "annex", "since": "2024-07-01"})
+    assert "was not saved" not in app.http.get(f"{app.address}alerts").text
+
+
+def test_ten_thousand_meters_come_a_page_at_a_time_and_can_be_searched(tab, app, store):
+    ids = pl.select(meter_id=pl.format("m{}", pl.int_range(10_000)), waste=pl.int_range(10_000) * 1e6)
+    with open_history(store, write=True) as history:
+        one = pl.Series("meter_id", ["annex"])
+        history.add(schema.meters, history.read(schema.meters, one).drop("meter_id").join(ids[:, :1], how="cross"))
+        alerts = history.read(schema.alerts, one).filter(status="open").head(1).drop("meter_id").join(ids, how="cross")
+        alerts = alerts.with_columns(alert_id="meter_id", excess_kwh="waste", raised=dt.date(2024, 7, 9))
+        history.add(schema.alerts, alerts.drop("waste"))
+    tab.goto(f"{app.address}alerts")
+    assert listed(tab) == [f"m{9999 - place}" for place in range(PAGE_ROWS)]
+    with tab.expect_navigation():
+        tab.get_by_role("link", name="Next").click()
+    assert listed(tab)[0] == f"m{9999 - PAGE_ROWS}"
+    tab.get_by_role("link", name="All meters").click()
+    tab.get_by_text("10,003 meters").wait_for()
+    tab.get_by_label("Meter or site").fill("CALM")
+    with tab.expect_navigation():
+        tab.keyboard.press("Enter")
+    assert listed(tab) == ["calm"]
+
+
+def test_a_databases_password_is_on_no_page_and_in_no_command(tmp_path):
+    # An empty folder for the socket: there is no server, so errors are shown too.
+    address = f"postgresql://me:s3cret@/energy?host={tmp_path}"
+    with running(address, None) as root, requests.Session() as http:
+        http.trust_env = False
+        form = {"train": ["2023-01-01", "2023-12-31"], "store": "on"}
+        started = http.post(f"{root}ask/monitor/run", form, files={"readings": ("a.csv", "x")})
+        texts = [started.text, *(http.get(root + page).text for page in ("alerts", "meters", "ask/monitor"))]
+    assert all("postgresql://me:***@/energy" in text and "s3cret" not in text for text in texts)
