@@ -26,7 +26,7 @@ def app(tmp_path_factory):
 def tab(browser, app):
     """A tab that fails the test if a page logs an error, opens a dialog or asks another host for anything."""
     context, problems = browser.new_context(viewport={"width": 1200, "height": 900}), []
-    context.set_default_timeout(20_000)  # The first run of a job may compile.
+    context.set_default_timeout(180_000)  # The first run of a job may compile.
     tab, own = context.new_page(), urlsplit(app.address).netloc
     tab.on("console", lambda message: message.type == "error" and problems.append(message.text))
     tab.on("pageerror", lambda error: problems.append(error))

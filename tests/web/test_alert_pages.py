@@ -87,10 +87,10 @@ def test_an_alert_is_acknowledged_and_a_new_normal_accepted_and_taken_back(tab, 
     tab.get_by_label("Why").fill("<b>new wing</b>")
     tab.get_by_role("button", name="Accept the new normal").click()
     tab.get_by_text("<b>new wing</b>").wait_for()
-    assert monitor(store).table.filter(meter_id=NAME, kind="rise", status="open").is_empty()
+    assert monitor(store).table.filter(status="accepted")["meter_id"].to_list() == [NAME]
     tab.get_by_role("button", name="Take back").click()
     tab.get_by_text("<b>new wing</b>").wait_for(state="detached")
-    assert monitor(store).table.filter(meter_id=NAME, kind="rise", status="open").height == 1
+    assert monitor(store).table.filter(status="accepted").is_empty()
 
 
 def test_while_a_run_writes_the_pages_answer_and_a_note_waits_its_turn(tab, app, store, monkeypatch):

@@ -20,7 +20,7 @@ RUNS = {
     "savings": (
         {"readings": "library.csv", "weather": "weather.csv"},
         YEAR | {"reporting": ("2024-03-01", "")},
-        "saved",
+        "Avoided energy",
     ),
     "forecast": ({"readings": "hourly.csv", "weather": "forecast.csv"}, {"horizon": ("24h",)}, "24 hours"),
     "peers": ({"table": "city.csv"}, {}, "buildings"),
@@ -93,7 +93,7 @@ def test_each_job_goes_from_upload_to_report_and_keeps_no_upload(question, tab, 
     assert words in run(tab).inner_text()
     assert pl.read_csv(download(tab, "Main table", tmp_path)).height > 0
     assert [path for file in files.values() for path in left_of(app, file)] == []
-    assert not any(each == "--store" for each in tab.text_content("#command").split())
+    assert not app.store.exists()
     if "pages" in entries:
         with zipfile.ZipFile(download(tab, "A page for each home", tmp_path)) as archive:
             assert any(name.endswith(".html") for name in archive.namelist())
@@ -114,12 +114,26 @@ def test_a_sample_takes_one_click_and_its_command_gives_the_same_files(tab, app,
     assert command(*shlex.split(tab.text_content("#command"))[1:])[0] == 0
     assert (tmp_path / "savings-table.csv").read_bytes() == theirs
     tab.reload()
-    assert "saved" in report_of(tab).inner_text()
+    assert "All data here is simulated" in report_of(tab).inner_text()
+
+
+def test_a_sample_stays_out_of_the_history_and_a_users_file_clears_it(tab, app):
+    tab.goto(f"{app.address}ask/monitor")
+    tab.click("[data-sample]")
+    report_of(tab)
+    tab.get_by_label("Keep in the history").check()
+    tab.click("#run")
+    assert "is not kept" in field(tab, "store").locator(".problem p").inner_text()
+    assert not app.store.exists()
+    upload(tab, "readings", as_file("own.csv", meter()))
+    sent = tab.evaluate("[...new FormData(document.forms.job).values()].map(it => it.name ?? it).filter(Boolean)")
+    assert sent == ["own.csv", ".csv"]
 
 
 def test_drop_downs_ask_what_a_file_leaves_open(tab, app, tmp_path):
     days = [f"{month:02}/01/2024" for month in range(1, 13)]
     bills = pl.DataFrame({"Date": days, "Zq": [90, 80, 70, 50, 30, 20, 21, 22, 31, 52, 71, 88]})
+    bills = bills.with_columns(Zr=pl.col("Zq") * 3)
     tab.goto(f"{app.address}ask/inspect")
     upload(tab, "files", as_file("gas.csv", bills))
     answers = {

@@ -101,7 +101,7 @@ def test_a_form_has_every_option_of_its_command_but_those_of_the_machine(name):
 
 
 def test_every_job_of_the_demo_is_a_sample_whose_files_exist(demo, monkeypatch):
-    monkeypatch.setattr(samples, "files", lambda: demo.files)
+    monkeypatch.setattr(samples, "text_of", lambda name: name in demo.files)
     assert sorted(number for name in QUESTIONS for number in samples.samples_of(name)) == list(range(len(JOBS)))
     for number in range(len(JOBS)):
         assert set() < set(samples.filled_in(number)["files"].values()) <= set(demo.files)

@@ -18,7 +18,7 @@ from heatprint.api.peers import peers
 from heatprint.api.savings import savings
 from heatprint.api.uvalue import uvalue
 from heatprint.core.errors import InputError
-from heatprint.present.document import Shown
+from heatprint.present.document import Document, Shown
 from heatprint.present.files import write_text
 from heatprint.present.tour import SIMULATED, Stop, Tour
 
@@ -108,8 +108,6 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
     out
         The folder for the input files and the reports.
     """
-    from heatprint.present.page import as_page
-
     folder, files = Path(out).expanduser(), sample_files()
     _make_room(folder, files)
     for name, text in files.items():
@@ -123,7 +121,7 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
             **{name: folder / str(value) if value in files else value for name, value in options.items()},
         )
         document = result.report()
-        write_text(as_page(replace(document, subtitle=f"{SIMULATED} {document.subtitle}")), folder / page)
+        write_simulated(document, folder / page)
         flags = " ".join(as_flag(name, value) for name, value in options.items())
         stops.append(
             Stop(
@@ -135,8 +133,8 @@ def demo(*, out: File = "heatprint-demo") -> Tour:
     return tour
 
 
-def sample_files() -> dict[str, str]:
-    """The text of each simulated file, by its name."""
+def sample_files(with_homes: bool = True) -> dict[str, str]:
+    """The text of each simulated file, by its name. The homes take most of the time."""
     from heatprint.samples.city import city_files
     from heatprint.samples.designs import design_files
     from heatprint.samples.download import supplier_download
@@ -148,9 +146,15 @@ def sample_files() -> dict[str, str]:
     plain = estate_files() | hourly_files() | design_files() | city_files()
     files = {name: table.write_csv() for name, table in plain.items()}
     files["download.csv"] = supplier_download()
-    files |= {name: table.write_csv(datetime_format="%F %R") for name, table in wall_files().items()}
-    files |= {name: table.write_csv(datetime_format="%F %R") for name, table in home_files().items()}
-    return files
+    logs = wall_files() | (home_files() if with_homes else {})
+    return files | {name: table.write_csv(datetime_format="%F %R") for name, table in logs.items()}
+
+
+def write_simulated(report: Document, path: Path) -> None:
+    """Write a report that says its data is simulated."""
+    from heatprint.present.page import as_page
+
+    write_text(as_page(replace(report, subtitle=f"{SIMULATED} {report.subtitle}")), path)
 
 
 def as_flag(name: str, value: Any) -> str:

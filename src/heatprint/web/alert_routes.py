@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from typing import Annotated, Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import polars as pl
 from fastapi import APIRouter, Form, Response
@@ -39,8 +39,8 @@ def router(pages: Pages, watched: Watched | None) -> APIRouter:
     def show(template: str, **values: Any) -> Response:
         return pages.show(template, store=watched.name, unsaved=watched.unsaved(), **values)
 
-    def back(path: str, **query: str | int) -> Response:
-        return RedirectResponse(f"{pages.root}/{path}?{urlencode(query)}", 303)
+    def back(path: str, row: str = "", **query: str | int) -> Response:
+        return RedirectResponse(f"{pages.root}/{path}?{urlencode(query)}#{quote(row)}", 303)
 
     @routes.get("/alerts")
     def open_alerts(search: str = "", page: int = 1, unseen: str = "") -> Response:
@@ -108,7 +108,7 @@ def router(pages: Pages, watched: Watched | None) -> APIRouter:
         page: Annotated[int, Form()] = 1,
     ) -> Response:
         watched.add(Note(f"Acknowledging {alert}", lambda store: annotating.acknowledge(store, [alert], note or None)))
-        return back("meter", id=meter) if meter else back("alerts", search=search, unseen=unseen, page=page)
+        return back("meter", id=meter) if meter else back("alerts", alert, search=search, unseen=unseen, page=page)
 
     @routes.post("/accept")
     def accept(meter: Text, since: Text, note: Text = "") -> Response:

@@ -74,9 +74,9 @@ def router(pages: Pages, jobs: Jobs, watched: Watched | None) -> APIRouter:
 
     @routes.get("/samples/{name:path}")
     def sample_file(name: str) -> Response:
-        if name not in samples.files():
+        if not (text := samples.text_of(name)):
             raise HTTPException(404)
-        return Response(samples.files()[name], media_type="text/csv")
+        return Response(text, media_type="text/csv")
 
     @routes.post("/ask/{question}/preview")
     def preview(name: Name, form: Form) -> dict[str, Any]:
@@ -141,5 +141,6 @@ def _status(job: Job) -> dict[str, Any]:
         "seconds": round(time.monotonic() - job.started),
         "problem": job.problem,
         "command": given.command,
+        "simulated": given.is_sample,
         "downloads": downloads,
     }

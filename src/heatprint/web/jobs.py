@@ -71,7 +71,12 @@ class Jobs:
 
     def _run(self, job: Job) -> None:
         given = job.submission
-        task = {"question": given.question, "folder": str(given.folder), "uploads": given.uploads, "only": None}
+        task = {
+            "question": given.question,
+            "folder": str(given.folder),
+            "uploads": given.uploads,
+            "is_sample": given.is_sample,
+        }
         with self._workers.lent() as worker:
             with self._lock:
                 if job.state != "running":

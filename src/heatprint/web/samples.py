@@ -6,7 +6,11 @@ from typing import Any
 from heatprint.api.demo import JOBS, sample_files
 from heatprint.web.fields import fields_of
 
-files = cache(sample_files)
+_files = cache(sample_files)
+
+
+def text_of(name: str) -> str | None:
+    return _files(False).get(name) or _files(True).get(name)
 
 
 def samples_of(question: str) -> dict[int, str]:
@@ -17,8 +21,10 @@ def samples_of(question: str) -> dict[int, str]:
 def filled_in(number: int) -> dict[str, Any]:
     _, _, job, source, options = JOBS[number]
     fields = fields_of(job.__name__)
-    in_folder = {name: f"{source}/{name}.csv" for name in fields if f"{source}/{name}.csv" in files()}
-    given = (in_folder or {next(iter(fields)): source}) | dict(options)
+    given = {next(iter(fields)): source}
+    if not source.endswith(".csv"):  # A folder, whose files are named after their fields.
+        given = {name: path for name in fields if text_of(path := f"{source}/{name}.csv")}
+    given |= options
     return {
         "files": {name: value for name, value in given.items() if fields[name].is_upload},
         "values": {name: value for name, value in given.items() if not fields[name].is_upload},

@@ -37,6 +37,7 @@ class Submission:
     uploads: dict[str, list[str]]
     outputs: dict[str, str]
     command: str
+    is_sample: bool
 
     def delete_uploads(self) -> None:
         """And whatever else is no result."""
@@ -61,10 +62,13 @@ def submitted(question: str, form: FormData, folder: Path, watched: Watched | No
     for field in fields.values():
         if field.required and field.name not in arguments:
             raise FieldError(field, "Choose a file." if field.is_upload else "Give its first day, its last, or both.")
-    shown = dict(arguments)
+    shown, is_sample = dict(arguments), "simulated" in form
     if watched and "store" in fields and form.get("store"):
+        if is_sample:
+            raise FieldError(fields["store"], "A simulated sample is not kept in your history.")
         arguments["store"], shown["store"] = str(watched.place), watched.name
-    return Submission(question, folder, arguments | outputs, uploads, outputs, _command(question, shown | outputs))
+    command = _command(question, shown | outputs)
+    return Submission(question, folder, arguments | outputs, uploads, outputs, command, is_sample)
 
 
 def values_in(question: str, form: FormData) -> dict[str, Any]:

@@ -9,13 +9,16 @@ import os
 import sys
 import traceback
 from contextlib import chdir
+from pathlib import Path
 from typing import Any, TextIO
 
+from heatprint.api.demo import write_simulated
 from heatprint.core.errors import InputError
 from heatprint.web.preview import preview, titles_of
 from heatprint.web.problems import file_named, problem
 from heatprint.web.questions import QUESTIONS
 
+_NO_METER = " If this is not a meter, choose the column to predict below."
 _BUG = "heatprint failed, through a fault of its own. The window in which it was started has the details."
 
 
@@ -29,18 +32,26 @@ class _Progress(logging.Handler):
 
 
 def _answer(
-    question: str, arguments: dict[str, Any], uploads: dict[str, list[str]], only: str | None
+    question: str,
+    arguments: dict[str, Any],
+    uploads: dict[str, list[str]],
+    only: str | None = None,
+    is_sample: bool = False,
 ) -> dict[str, Any]:
     """The job's outcome, or with `only` the preview of that field."""
     titles = titles_of(uploads[only]) if only else []
     try:
         if only:
             return preview(question, only, uploads[only], arguments) | {"titles": titles}
-        QUESTIONS[question].function(**arguments)
+        page = arguments.pop("report") if is_sample else None
+        result = QUESTIONS[question].function(**arguments)
+        if page:
+            write_simulated(result.report(), Path(page))
     except InputError as error:
         if "--column" in str(error) and (file := file_named(str(error), uploads)):
             titles = titles_of([file[1]])
-        return {"problem": problem(question, str(error), uploads, titles), "titles": titles}
+        hint = _NO_METER if only == "data" and "target" not in arguments else ""
+        return {"problem": problem(question, f"{error}{hint}", uploads, titles), "titles": titles}
     return {}
 
 

@@ -4,8 +4,7 @@ import { setFiles } from "./uploads.js";
 
 const byId = (id) => document.getElementById(id);
 const bar = form.querySelector("progress"), result = byId("result"), frame = result.querySelector("iframe");
-const sampleFiles = new WeakSet();
-let cancel = () => {};
+let cancel = () => {}, isSample = false;
 
 function setBusy(sentence, isBusy = true) {
   const hadFocus = [byId("run"), byId("cancel")].includes(document.activeElement);
@@ -23,10 +22,7 @@ async function run() {
   const unfinished = [...form.querySelectorAll("[type=date]")].find((input) => !input.validity.valid);
   if (unfinished) return finish({ problem: { sentence: "This date is not complete.", field: unfinished.name } });
   const body = new FormData(form), control = new AbortController();
-  const isSample = [...body.values()].some((value) => sampleFiles.has(value));
-  if (isSample && body.has("store")) {
-    return finish({ problem: { sentence: "A simulated sample is not kept in your history.", field: "store" } });
-  }
+  if (isSample) body.set("simulated", "yes");
   setBusy("Sending the files.");
   cancel = () => control.abort();
   const onProgress = (share) => {
@@ -34,7 +30,7 @@ async function run() {
     if (share === 1) cancel = () => (control.isLate = true);  // The job will start, so it is the job that must be stopped.
   };
   const job = await post(`${address}/run`, body, { signal: control.signal, onProgress });
-  if (job?.id) history.replaceState(null, "", `#job=${job.id}${isSample ? "&simulated" : ""}`);
+  if (job?.id) history.replaceState(null, "", `#job=${job.id}`);
   await follow(job?.id && control.isLate ? await post(`${root}/jobs/${job.id}/cancel`) : job);
 }
 
@@ -64,7 +60,7 @@ function finish(job) {
     element("a", { href: report, target: "_blank" }, "Open the report to print it"));
   byId("command").textContent = job.command;
   byId("copy").textContent = "Copy";
-  byId("simulated").hidden = !location.hash.includes("simulated");
+  byId("simulated").hidden = !job.simulated;
   result.hidden = false;
   frame.contentWindow.location.replace(report);
   result.querySelector("h2").focus({ preventScroll: true });
@@ -79,20 +75,34 @@ async function trySample(number) {
   if (sample.problem) return finish(sample);
   const files = {};
   for (const [name, path] of Object.entries(sample.files)) {
-    files[name] = new File([await (await fetch(`${root}/samples/${path}`)).blob()], path.split("/").pop());
-    sampleFiles.add(files[name]);
+    files[name] = [new File([await (await fetch(`${root}/samples/${path}`)).blob()], path.split("/").pop())];
   }
   if (isCancelled) return finish(null);
-  form.reset();
-  for (const [name, value] of Object.entries(sample.values)) setValue(name, value);
-  const previews = [...form.querySelectorAll(".upload")].map((field) => setFiles(field, [files[field.dataset.field] ?? []].flat()));
-  countFolded();
+  isSample = true;
   setBusy("Reading the sample.");
-  await Promise.all(previews);
+  await fillIn(sample.values, files);
   bar.scrollIntoView({ block: "center" });
   await (isCancelled ? finish(null) : run());
 }
 
+function fillIn(values, files) {
+  form.reset();
+  clearProblems();
+  result.hidden = true;
+  for (const [name, value] of Object.entries(values)) setValue(name, value);
+  const previews = [...form.querySelectorAll(".upload")].map((field) => setFiles(field, files[field.dataset.field] ?? []));
+  countFolded();
+  return Promise.all(previews);
+}
+
+// A user's own file ends the sample, or real readings could be judged by simulated weather.
+form.addEventListener("change", (event) => {
+  const { files, name } = event.target;
+  if (!isSample || !files?.length) return;
+  isSample = false;
+  event.stopPropagation();
+  fillIn({}, { [name]: [...files] });
+}, { capture: true });
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   run();
