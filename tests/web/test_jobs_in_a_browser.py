@@ -132,13 +132,13 @@ def test_a_sample_stays_out_of_the_history_and_a_users_file_clears_it(tab, app):
 
 def test_drop_downs_ask_what_a_file_leaves_open(tab, app, tmp_path):
     days = [f"{month:02}/01/2024" for month in range(1, 13)]
-    bills = pl.DataFrame({"Date": days, "Zq": [90, 80, 70, 50, 30, 20, 21, 22, 31, 52, 71, 88]})
-    bills = bills.with_columns(Zr=pl.col("Zq") * 3)
+    bills = pl.DataFrame({"Date": days, "Usage": [90, 80, 70, 50, 30, 20, 21, 22, 31, 52, 71, 88]})
+    bills = bills.with_columns(Consumption=pl.col("Usage") * 3)
     tab.goto(f"{app.address}ask/inspect")
     upload(tab, "files", as_file("gas.csv", bills))
     answers = {
         "How are the dates written?": "Month first (01/31/2024)",
-        "Which column holds the energy?": "Zq",
+        "Which column holds the energy?": "Usage",
         "What is the unit of the energy?": "therms",
     }
     while answers:
@@ -149,9 +149,12 @@ def test_drop_downs_ask_what_a_file_leaves_open(tab, app, tmp_path):
     tab.get_by_text("More to download").click()
     tab.get_by_label("Format of tables").select_option("Excel")
     run(tab)
-    assert "--column energy=Zq --unit energy=therms --date-order mdy" in tab.text_content("#command")
+    assert "--column energy=Usage --unit energy=therms --date-order mdy" in tab.text_content("#command")
     rows = list(openpyxl.load_workbook(download(tab, "Main table", tmp_path)).active.values)
     assert rows[1][rows[0].index("energy_kwh")] == pytest.approx(90 * 29.3071, rel=1e-5)
+    upload(tab, "files", as_file("next.csv", bills))
+    assert tab.get_by_label("How are the dates written?").is_visible()
+    assert tab.input_value("[name=unit]") == ""
 
 
 def test_a_mistake_is_the_commands_sentence_beside_its_field_and_the_files_stay_chosen(tab, app, command):

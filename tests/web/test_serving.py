@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import shlex
 import socket
 import subprocess
 import sys
@@ -75,6 +76,11 @@ def test_no_path_that_a_request_names_is_read_or_written(app, tmp_path):
     for start in (f"jobs/{job['id']}", "samples", "static", "report"):
         for path in (f"/{private}", "/.." * 12 + str(private), "/up.csv"):
             assert status_of(app.address, root + start + path) == 404
+
+
+def test_a_value_that_begins_with_a_minus_is_no_option_in_the_command(app, command):
+    job = finished(app, "inspect", {"heat_content": "-1 kWh/m3"}, {"files": ("-a b.csv", "x")})
+    assert job["problem"]["sentence"] in command(*shlex.split(job["command"])[1:])[2]
 
 
 def test_files_of_one_name_are_all_read(app):

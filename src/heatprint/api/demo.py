@@ -162,7 +162,8 @@ def as_flag(name: str, value: Any) -> str:
     flag = f"--{name.replace('_', '-')}"
     if isinstance(value, bool):
         return flag
-    return " ".join(f"{flag} {shlex.quote(str(each))}" for each in (value if isinstance(value, tuple) else [value]))
+    texts = map(str, value if isinstance(value, tuple) else [value])
+    return " ".join(f"{flag}{'=' if text.startswith('-') else ' '}{shlex.quote(text)}" for text in texts)
 
 
 def _make_room(folder: Path, files: Mapping[str, str]) -> None:

@@ -1,5 +1,6 @@
 """Running tasks on this machine's cores or on a Dask cluster, a few at a time."""
 
+import logging
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
@@ -34,15 +35,21 @@ class Workers:
             *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
         ) as bar:
             row = bar.add_task(label, total=len(tasks) if isinstance(tasks, Sized) else total)
+
+            def advance() -> None:
+                bar.advance(row)
+                done, of = bar.tasks[0].completed, bar.tasks[0].total
+                logging.getLogger("heatprint").debug(f"{label}: {done:,}{f' of {of:,}' if of else ''} done.")
+
             try:
                 for task in tasks:
                     waiting.append(self.executor.submit(run_alone, function, task))
                     if len(waiting) >= 2 * self.count:
                         yield waiting.popleft().result()
-                        bar.advance(row)
+                        advance()
                 while waiting:
                     yield waiting.popleft().result()
-                    bar.advance(row)
+                    advance()
             finally:
                 for future in waiting:
                     future.cancel()

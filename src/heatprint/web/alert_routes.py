@@ -14,6 +14,7 @@ from heatprint.api.options import as_date
 from heatprint.core.columns import METER, SITE
 from heatprint.core.errors import InputError
 from heatprint.meters.monitor import annotating
+from heatprint.meters.monitor.alerts import BASE, BOTH, WEATHER
 from heatprint.meters.monitor.record import Record, by_waste, changes_in
 from heatprint.present.display import MISSING, Display, day, number
 from heatprint.present.document import Document
@@ -141,5 +142,6 @@ def _alert(row: dict[str, Any]) -> dict[str, Any]:
         "since": day(row["first_onset"]),
         "excess": Display().energy(row["excess_in_all_kwh"]),
         "cost": MISSING if row["cost_in_all"] is None else number(row["cost_in_all"]),
+        "cause": (row["cause"] or MISSING).replace(BOTH, f"{BASE} and {WEATHER}"),
         "words": alerts.in_words(row, Display()),
     }

@@ -89,7 +89,16 @@ def fields_of(name: str) -> dict[str, Field]:
     # Of two entries for one argument, the first is the function's own.
     entries = reversed(re.findall(r"^(\w+)\n((?: {4}.*\n?)+)", getdoc(question.function) or "", re.MULTILINE))
     helps = {key: _NOT_FOR_A_FORM.sub("", " ".join(text.split())) for key, text in entries}
-    for key, parameter in signature(question.function).parameters.items():
+    parameters = signature(question.function).parameters
+
+    def label(key: str) -> str:
+        return question.labels.get(key) or LABELS.get(key) or key.replace("_", " ").capitalize()
+
+    def as_label(option: re.Match[str]) -> str:
+        key = option[1].replace("-", "_")
+        return f"“{label(key)}”" if key in parameters else option[0]
+
+    for key, parameter in parameters.items():
         choices = sorted(available_timezones()) if key == "timezone" else _literals(parameter.annotation)
         typed = (kind for each, kind in _BY_TYPE.items() if parameter.annotation in (each, each | None))
         kind = _BY_NAME.get(key) or ("choice" if choices else next(typed, None))
@@ -98,8 +107,8 @@ def fields_of(name: str) -> dict[str, Field]:
             fields[key] = Field(
                 key,
                 kind,
-                question.labels.get(key) or LABELS.get(key) or key.replace("_", " ").capitalize(),
-                helps.get(key, ""),
+                label(key),
+                re.sub(r"--([a-z-]+)", as_label, helps.get(key, "")),
                 None if required else parameter.default or None,
                 required,
                 {choice: _CHOICES.get(choice, choice) for choice in choices},

@@ -68,6 +68,16 @@ export function showProblem({ sentence, field: name, asks }, takeFocus) {
   place.scrollIntoView({ block: "center" });
 }
 
+// What was said of one file must not be taken for true of the next.
+const answers = new Set();
+export function forgetAnswers(about) {
+  for (const answer of [...answers].filter((each) => each.about === about)) {
+    const lines = controlsOf(fieldNamed(answer.field))[0].value.split("\n");
+    setValue(answer.field, lines.filter((line) => line !== answer.line).join("\n"));
+    answers.delete(answer);
+  }
+}
+
 // No answer is chosen beforehand, as that would be a guess.
 export function questions(asks) {
   if (!asks?.length) return [];
@@ -77,7 +87,9 @@ export function questions(asks) {
   button.addEventListener("click", () => {
     if (!selects.some((select) => select.value)) return selects[0].focus();
     asks.forEach(({ field }, at) => {
-      if (selects[at].value) (fieldNamed(field).dataset.kind === "lines" ? addLine : setValue)(field, selects[at].value);
+      if (!selects[at].value) return;
+      (fieldNamed(field).dataset.kind === "lines" ? addLine : setValue)(field, selects[at].value);
+      answers.add({ about: button.closest(".field"), field, line: selects[at].value });
     });
     button.closest(".field")?.querySelector("[name]").focus();
     clearProblems();

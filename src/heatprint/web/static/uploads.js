@@ -1,5 +1,5 @@
 // Choosing files, and showing what was understood of them. Files stay in the browser, and go with each request.
-import { address, clearProblems, element, form, offerColumns, post, questions, showProblem } from "./form.js";
+import { address, clearProblems, element, forgetAnswers, form, offerColumns, post, questions, showProblem } from "./form.js";
 
 const PREVIEW_BYTES = 100 * 2 ** 20;
 const NO_TABLES = ["load", "assumptions"];
@@ -49,8 +49,12 @@ function showPeriod(days) {
 
 for (const field of uploads) {
   const input = field.querySelector("input"), drop = field.querySelector(".drop");
-  input.addEventListener("change", () => look(field));
+  input.addEventListener("change", () => {
+    forgetAnswers(field);
+    look(field);
+  });
   field.querySelector(".remove").addEventListener("click", () => {
+    forgetAnswers(field);
     setFiles(field, []);
     input.focus();
     input.dispatchEvent(new Event("input", { bubbles: true }));
