@@ -99,7 +99,7 @@ def test_each_job_goes_from_upload_to_report_and_keeps_no_upload(question, tab, 
             assert any(name.endswith(".html") for name in archive.namelist())
 
 
-def test_a_sample_takes_one_click_and_its_command_gives_the_same_files(tab, app, demo, command, tmp_path):
+def test_a_sample_takes_one_click_agrees_with_its_command_and_yields_to_a_users_file(tab, app, demo, command, tmp_path):
     tab.goto(app.address)
     tab.locator("li", has_text="retrofit").get_by_text("Try a sample").click()
     report_of(tab)
@@ -113,21 +113,11 @@ def test_a_sample_takes_one_click_and_its_command_gives_the_same_files(tab, app,
     (tmp_path / "savings-table.csv").unlink()
     assert command(*shlex.split(tab.text_content("#command"))[1:])[0] == 0
     assert (tmp_path / "savings-table.csv").read_bytes() == theirs
-    tab.reload()
-    assert "All data here is simulated" in report_of(tab).inner_text()
-
-
-def test_a_sample_stays_out_of_the_history_and_a_users_file_clears_it(tab, app):
-    tab.goto(f"{app.address}ask/monitor")
-    tab.click("[data-sample]")
-    report_of(tab)
-    tab.get_by_label("Keep in the history").check()
-    tab.click("#run")
-    assert "is not kept" in field(tab, "store").locator(".problem p").inner_text()
-    assert not app.store.exists()
     upload(tab, "readings", as_file("own.csv", meter()))
     sent = tab.evaluate("[...new FormData(document.forms.job).values()].map(it => it.name ?? it).filter(Boolean)")
     assert sent == ["own.csv", ".csv"]
+    tab.reload()
+    assert "All data here is simulated" in report_of(tab).inner_text()
 
 
 def test_drop_downs_ask_what_a_file_leaves_open(tab, app, tmp_path):
@@ -184,6 +174,18 @@ def test_a_name_like_a_script_stays_text_in_previews_lists_and_reports(tab, app)
     report = run(tab)
     assert name in report.inner_text()
     assert tab.locator("img").count() == report.locator("img, script").count() == 0
+
+
+def test_a_name_like_a_script_stays_text_in_a_chart(tab, app, demo):
+    name, designs = "</text><script>alert(1)</script>", pl.read_csv(demo.index.parent / "designs.csv")
+    tab.goto(f"{app.address}ask/loads")
+    upload(tab, "table", as_file("designs.csv", designs.rename({"Glazing share": name})))
+    field(tab, "target").locator("select").select_option(designs.columns[-1])
+    field(tab, "target").get_by_role("button", name="Add").click()
+    tab.get_by_label("Quick").check()
+    report = run(tab)
+    assert name in report.locator("svg text").all_text_contents()
+    assert report.locator("script").count() == 0
 
 
 def test_a_job_runs_by_keyboard_at_phone_width(tab, app):

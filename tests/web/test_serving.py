@@ -83,6 +83,12 @@ def test_a_value_that_begins_with_a_minus_is_no_option_in_the_command(app, comma
     assert job["problem"]["sentence"] in command(*shlex.split(job["command"])[1:])[2]
 
 
+def test_a_sample_is_never_kept_in_the_history(app):
+    form = {"train": ["2023-01-01", "2023-06-30"], "store": "on", "simulated": "yes"}
+    assert finished(app, "monitor", form, {"readings": ("a.csv", meter().write_csv())})["problem"]["field"] == "store"
+    assert not app.store.exists()
+
+
 def test_files_of_one_name_are_all_read(app):
     rows = meter()
     files = [("files", (name, part.write_csv())) for name, part in zip("aaA", rows.iter_slices(100), strict=False)]

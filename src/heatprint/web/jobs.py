@@ -23,7 +23,7 @@ class Job:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     started: float = field(default_factory=time.monotonic)
     state: Literal["running", "done", "failed", "cancelled"] = "running"
-    progress: str = "Waiting for other jobs to end."
+    progress: str = "Working on it."
     problem: dict[str, Any] | None = None
     files: dict[str, Path] = field(default_factory=dict)
     """All that a request can fetch, by name."""
@@ -50,6 +50,8 @@ class Jobs:
                     raise InputError(f"{KEPT} jobs are waiting, which is the limit. Cancel one, or let one end.")
                 shutil.rmtree(self._jobs.pop(oldest.id).submission.folder, ignore_errors=True)
             job = Job(submission)
+            if sum(each.state == "running" for each in self._jobs.values()) >= AT_ONCE:
+                job.progress = "Waiting for other jobs to end."
             self._jobs[job.id] = job
         self._runs.submit(self._run, job)
         return job
@@ -81,7 +83,7 @@ class Jobs:
             with self._lock:
                 if job.state != "running":
                     return
-                job.worker, job.progress = worker, "Working on it."
+                job.worker, job.progress = worker, Job.progress
             answer = worker.ask(task | {"arguments": given.arguments}, lambda text: setattr(job, "progress", text))
             with self._lock:
                 job.worker = None

@@ -69,7 +69,7 @@ QUESTIONS = {
             audit,
             "Which homes need what, worst first?",
             "Thermostat logs and bills, of one home or a programme.",
-            ("thermostat", "bills", "houses", "weather", "budget"),
+            ("thermostat", "bills", "weather", "houses", "home", "budget"),
         ),
         Question(
             uvalue,
@@ -108,6 +108,7 @@ LABELS = {
     "thermostat": "Thermostat logs",
     "houses": "List of homes",
     "meters": "List of meters",
+    "home": "What you know of a single home",
     "log": "Heat-flux log",
     "design_u": "Design U-value",
     "predict": "New designs",
