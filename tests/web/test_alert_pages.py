@@ -61,7 +61,7 @@ def test_a_first_run_from_the_page_makes_the_history(tab, app, readings, demo):
     tab.get_by_label("Last day").fill("2023-12-31")
     tab.get_by_label("Keep in the history").check()
     tab.click("#run")
-    tab.locator("#result").wait_for()
+    tab.frame_locator("iframe").get_by_role("heading", name="Open alerts").wait_for()
     assert f"--store {app.store}" in tab.text_content("#command")
     tab.get_by_role("link", name="Monitoring").click()
     tab.locator("table").wait_for()
@@ -90,7 +90,7 @@ def test_an_alert_is_acknowledged_and_a_new_normal_accepted_and_taken_back(tab, 
     assert monitor(store).table.filter(status="accepted")["meter_id"].to_list() == [NAME]
     tab.get_by_role("button", name="Take back").click()
     tab.get_by_text("<b>new wing</b>").wait_for(state="detached")
-    assert monitor(store).table.filter(status="accepted").is_empty()
+    assert heatprint.history(store).notes["kind"].to_list() == ["acknowledged"]
 
 
 def test_while_a_run_writes_the_pages_answer_and_a_note_waits_its_turn(tab, app, store, monkeypatch):

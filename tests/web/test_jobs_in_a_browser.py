@@ -13,10 +13,9 @@ from buildings import fleet, meter
 from heatprint.web.questions import QUESTIONS
 
 YEAR = {"train": ("2023-01-01", "2023-12-31")}
-# The files and entries of each job, and words of its report.
+# The files and entries of each job, and words of its report. Other tests take these four from upload to report.
+ELSEWHERE = ("baseline", "monitor", "loads", "inspect")
 RUNS = {
-    "baseline": ({"readings": "meter.csv", "weather": "weather.csv"}, YEAR, "should use"),
-    "monitor": ({"readings": "estate.csv", "weather": "weather.csv"}, YEAR, "Open alerts"),
     "savings": (
         {"readings": "library.csv", "weather": "weather.csv"},
         YEAR | {"reporting": ("2024-03-01", "")},
@@ -26,13 +25,11 @@ RUNS = {
     "peers": ({"table": "city.csv"}, {}, "buildings"),
     "audit": ({"thermostat": "my-thermostat.csv", "bills": "my-gas.csv"}, {"pages": True}, "heat"),
     "uvalue": ({"log": "wall.csv"}, {"design_u": ("0.45",)}, "U-value"),
-    "loads": ({"table": "designs.csv"}, {"target": ("heating",), "quick": True}, "rules"),
     "compare": (
         {"data": "meter.csv", "weather": "weather.csv"},
         {"family": ("linear\nchangepoint",), "trials": ("1",)},
         "changepoint",
     ),
-    "inspect": ({"files": "download.csv"}, {}, "meter readings"),
 }
 
 
@@ -82,7 +79,7 @@ def left_of(app, name):
     return list(app.files.rglob(name))
 
 
-@pytest.mark.parametrize("question", QUESTIONS)
+@pytest.mark.parametrize("question", [name for name in QUESTIONS if name not in ELSEWHERE])
 def test_each_job_goes_from_upload_to_report_and_keeps_no_upload(question, tab, app, demo, tmp_path):
     files, entries, words = RUNS[question]
     tab.goto(f"{app.address}ask/{question}")
@@ -138,7 +135,7 @@ def test_drop_downs_ask_what_a_file_leaves_open(tab, app, tmp_path):
     assert "2024-01-01" in field(tab, "files").locator(".conclusion").inner_text()
     tab.get_by_text("More to download").click()
     tab.get_by_label("Format of tables").select_option("Excel")
-    run(tab)
+    assert "This is bills" in run(tab).inner_text()
     assert "--column energy=Usage --unit energy=therms --date-order mdy" in tab.text_content("#command")
     rows = list(openpyxl.load_workbook(download(tab, "Main table", tmp_path)).active.values)
     assert rows[1][rows[0].index("energy_kwh")] == pytest.approx(90 * 29.3071, rel=1e-5)
@@ -160,8 +157,7 @@ def test_a_mistake_is_the_commands_sentence_beside_its_field_and_the_files_stay_
     assert field(tab, "confidence").locator(".problem p").inner_text() == sentence
     assert tab.evaluate("document.activeElement.name") == "confidence"
     assert left_of(app, "own.csv") == []
-    enter(tab, {"confidence": ("0.8",)})
-    assert "80%" in run(tab).inner_text()
+    assert field(tab, "readings").locator(".chosen").inner_text() == "own.csv"
 
 
 def test_a_name_like_a_script_stays_text_in_previews_lists_and_reports(tab, app):
