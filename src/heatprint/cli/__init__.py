@@ -26,7 +26,7 @@ COMMANDS = (
 )
 
 # Messages quote the arguments at fault, and a misplaced one may be a database's address.
-_PASSWORD = re.compile(r"(?<=password=)\S+|(?<=\w:/)[^\s:]*:\S*(?=@)")
+_PASSWORD = re.compile(r"(password=)\S+|(\w:/+[^\s:/]*:)\S*(?=@)")
 
 app = App(
     name="heatprint",
@@ -48,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (heatprint.InputError, CycloptsError) as error:
         from heatprint.present.terminal import plain
 
-        print(f"heatprint: {plain(_PASSWORD.sub('***', str(error)))}", file=sys.stderr)
+        print("heatprint:", plain(_PASSWORD.sub(r"\1\2***", str(error))), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("heatprint: stopped. A run in batches goes on from here if you add --resume.", file=sys.stderr)

@@ -26,6 +26,7 @@ _TYPES: dict[object, object] = {
     Amounts: Annotated[tuple[str, ...], cyclopts.Parameter(show_default=False)],
     Names: Annotated[tuple[str, ...], cyclopts.Parameter(show_default=False)],
 }
+_LOCATION = Annotated[str | None, cyclopts.Parameter(allow_leading_hyphen=True)]  # South of the equator.
 _JSON = Parameter(
     "json",
     Parameter.KEYWORD_ONLY,
@@ -54,7 +55,9 @@ def as_command(function: Callable[..., Shown | None]) -> Callable[..., int]:
 
     parameters = [
         parameter.replace(
-            annotation=_TYPES.get(parameter.annotation, parameter.annotation),
+            annotation=_LOCATION
+            if parameter.name == "location"
+            else _TYPES.get(parameter.annotation, parameter.annotation),
             kind=Parameter.POSITIONAL_ONLY if _is_subject(parameter) else parameter.kind,
         )
         for parameter in signature(function).parameters.values()

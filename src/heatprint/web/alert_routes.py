@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from typing import Annotated, Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import polars as pl
 from fastapi import APIRouter, Form, Response
@@ -14,6 +14,7 @@ from heatprint.api.options import as_date
 from heatprint.core.columns import METER, SITE
 from heatprint.core.errors import InputError
 from heatprint.meters.monitor import annotating
+from heatprint.meters.monitor.alerts import BASE, BOTH, WEATHER
 from heatprint.meters.monitor.record import Record, by_waste, changes_in
 from heatprint.present.display import MISSING, Display, day, number
 from heatprint.present.document import Document
@@ -39,8 +40,8 @@ def router(pages: Pages, watched: Watched | None) -> APIRouter:
     def show(template: str, **values: Any) -> Response:
         return pages.show(template, store=watched.name, unsaved=watched.unsaved(), **values)
 
-    def back(path: str, **query: str | int) -> Response:
-        return RedirectResponse(f"{pages.root}/{path}?{urlencode(query)}", 303)
+    def back(path: str, row: str = "", **query: str | int) -> Response:
+        return RedirectResponse(f"{pages.root}/{path}?{urlencode(query)}#{quote(row)}", 303)
 
     @routes.get("/alerts")
     def open_alerts(search: str = "", page: int = 1, unseen: str = "") -> Response:
@@ -108,7 +109,7 @@ def router(pages: Pages, watched: Watched | None) -> APIRouter:
         page: Annotated[int, Form()] = 1,
     ) -> Response:
         watched.add(Note(f"Acknowledging {alert}", lambda store: annotating.acknowledge(store, [alert], note or None)))
-        return back("meter", id=meter) if meter else back("alerts", search=search, unseen=unseen, page=page)
+        return back("meter", id=meter) if meter else back("alerts", alert, search=search, unseen=unseen, page=page)
 
     @routes.post("/accept")
     def accept(meter: Text, since: Text, note: Text = "") -> Response:
@@ -141,5 +142,6 @@ def _alert(row: dict[str, Any]) -> dict[str, Any]:
         "since": day(row["first_onset"]),
         "excess": Display().energy(row["excess_in_all_kwh"]),
         "cost": MISSING if row["cost_in_all"] is None else number(row["cost_in_all"]),
+        "cause": (row["cause"] or MISSING).replace(BOTH, f"{BASE} and {WEATHER}"),
         "words": alerts.in_words(row, Display()),
     }
