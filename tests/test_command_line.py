@@ -100,3 +100,9 @@ def test_a_meters_name_stays_text_in_spreadsheets_and_the_terminal(command):
     assert "\x1b" not in out
     assert {cell.data_type for cell in openpyxl.load_workbook("o.xlsx").active["A"]} == {"s"}
     assert set(pl.read_csv("p.csv", infer_schema=False)["meter_id"]) == {"'=1+1", names["m001"], "-7"}
+
+
+def test_a_southern_latitude_is_taken_as_a_value(command):
+    meter().write_csv("m.csv")
+    _, _, error = command("baseline", "m.csv", "--weather", "m.csv", "--location", "-33.9,151.2")
+    assert "both give the weather" in error

@@ -135,7 +135,7 @@ def test_drop_downs_ask_what_a_file_leaves_open(tab, app, tmp_path):
     assert "2024-01-01" in field(tab, "files").locator(".conclusion").inner_text()
     tab.get_by_text("More to download").click()
     tab.get_by_label("Format of tables").select_option("Excel")
-    assert "This is bills" in run(tab).inner_text()
+    assert "Read as bills" in run(tab).inner_text()
     assert "--column energy=Usage --unit energy=therms --date-order mdy" in tab.text_content("#command")
     rows = list(openpyxl.load_workbook(download(tab, "Main table", tmp_path)).active.values)
     assert rows[1][rows[0].index("energy_kwh")] == pytest.approx(90 * 29.3071, rel=1e-5)
