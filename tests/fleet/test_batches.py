@@ -46,6 +46,7 @@ def test_each_layout_gives_the_same_baselines(estate, tmp_path, layout):
     assert isinstance(found, FleetResult)
     same(found.table, whole.table)
     same(found.predictions, whole.predictions)
+    assert found.findings_of("m008") == whole.findings_of("m008")
     assert found.summary().conclusion[0].startswith("3 of 8 meters used clearly more")
 
 

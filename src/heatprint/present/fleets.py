@@ -59,7 +59,8 @@ class FleetResult(Shown):
     overview: Overview
     findings: tuple[Finding, ...]
     files: int
-    tables: Mapping[str, Callable[[], pl.DataFrame | None]]
+    tables: Mapping[str, Callable[[], Any]]
+    """What makes each attribute."""
 
     def __getattr__(self, name: str) -> Any:
         if name not in vars(self).get("tables", ()):

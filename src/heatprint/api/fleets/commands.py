@@ -79,7 +79,12 @@ def baseline(command: Callable[..., Any], arguments: Mapping[str, Any]) -> Fleet
                 file.writelines(joined(part.item() for part in run.parts.each("saved")))
         overview = fleets.of_baselines(rows, lambda ids: run.in_detail(command, ids.head(_IN_DETAIL), "table"))
         result = _result(run, command, _of_baseline, overview, ["table", "predictions", "rolling"])
-    return replace(result, tables={**result.tables, "sites": lambda: sites_of(result.table.lazy())})
+
+    def of_meter(method: str, meter_id: str) -> Any:
+        return getattr(run.in_detail(command, pl.Series([meter_id]), "table"), method)(meter_id)
+
+    more: dict[str, Any] = {name: partial(partial, of_meter, name) for name in ("findings_of", "predictions_of")}
+    return replace(result, tables={**result.tables, **more, "sites": lambda: sites_of(result.table.lazy())})
 
 
 def _of_savings(result: Any, names: Sequence[str]) -> dict[str, pl.DataFrame | None]:

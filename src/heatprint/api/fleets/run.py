@@ -90,6 +90,8 @@ class FleetRun:
             for batch, rows in zip(self._now(), found, strict=True)
             if rows is not None and rows[METER].is_in(ids.implode()).any()
         ]
+        if not holding:
+            raise InputError(f'There is no meter "{ids[0]}".')
         return command([replace(batch, only=tuple(ids), lenient=True) for batch in holding], **self.options)
 
     def _now(self) -> list[Batch]:

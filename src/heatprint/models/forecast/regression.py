@@ -56,7 +56,10 @@ def by_family(terms: Terms, measured: Floats, first: int, slots: int, family: st
         known = np.flatnonzero(np.isfinite(y) & (origin < begin - (len(y) - 1) // slots))
         rows = np.unravel_index(np.sort(np.random.default_rng(0).permutation(known)[:_FAMILY_ROWS]), y.shape)
         model = AutoRegressor([family], budget=TRIALS * _FOLDS + 1, folds=_FOLDS, history=terms.sequence)
-        model.fit(x[rows], y[rows], origin[rows] // 3)
+        try:
+            model.fit(x[rows], y[rows], origin[rows] // 3)
+        except ValueError:  # Too few rows for the family, which the missing forecast reports.
+            break
         out[:, begin:end] = model.predict(x[:, begin:end].reshape(-1, x.shape[2])).reshape(len(y), -1)
     return np.asarray(out + terms.usual)
 
