@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from buildings import YEAR, weather
+from buildings import YEAR, meter, weather
 from polars import col
 from polars.testing import assert_frame_equal
 from watching import assert_same_history, monitor, until
@@ -66,6 +66,13 @@ def test_streamed_files_hold_what_a_whole_run_writes(estate, folder, tmp_path, c
     assert Path("m.json").read_text() == whole.model_json()
     assert heatprint.baseline(folder, load="m.json").table["status"].to_list() == [*["ok"] * 8, "not_in_model"]
     assert not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_one_meters_long_record_still_gets_its_own_summary(tmp_path, named):
+    meter(days=3000).with_columns([pl.lit("a").alias("meter_id")] * named).write_csv(tmp_path / "m.csv")
+    assert "Heating balance point" in repr(heatprint.baseline(tmp_path / "m.csv", out=tmp_path / "o.csv"))
+    assert pl.read_csv(tmp_path / "o.csv").height == 1
 
 
 def test_findings_count_the_meters_of_all_batches(estate, folder):

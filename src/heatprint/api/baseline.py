@@ -136,7 +136,8 @@ def baseline(
     if is_fleet(arguments):
         from heatprint.api.fleets import commands
 
-        return commands.baseline(baseline, arguments)
+        if in_batches := commands.baseline(baseline, arguments):
+            return in_batches
 
     from heatprint.api.meter_inputs import read_meter_inputs, read_shared
     from heatprint.meters.baseline import Request, run

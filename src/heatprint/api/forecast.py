@@ -105,7 +105,8 @@ def forecast(
     if is_fleet(arguments):
         from heatprint.api.fleets import commands
 
-        return commands.forecast(forecast, arguments)
+        if in_batches := commands.forecast(forecast, arguments):
+            return in_batches
 
     from heatprint.api.meter_inputs import read_meter_inputs
     from heatprint.meters.forecast import Request, run

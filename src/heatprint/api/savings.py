@@ -126,7 +126,8 @@ def savings(
     if is_fleet(arguments):
         from heatprint.api.fleets import commands
 
-        return commands.savings(savings, arguments)
+        if in_batches := commands.savings(savings, arguments):
+            return in_batches
 
     from heatprint.api import amendments
     from heatprint.api.meter_inputs import read_meter_inputs

@@ -119,7 +119,9 @@ def _spread(rows: pl.LazyFrame, ratio: pl.Expr) -> pl.DataFrame:
     if not len(values := values[np.isfinite(values)]):
         return pl.DataFrame()
     low, high = np.quantile(values, [0.01, 0.99])
-    counts, edges = np.histogram(values.clip(low, high + 1e-9), _BINS, (low, high + 1e-9))
+    if high - low < 1e-4:
+        return pl.DataFrame()
+    counts, edges = np.histogram(values.clip(low, high), _BINS, (low, high))
     return pl.DataFrame({"x": 100 * edges[:-1], "x2": 100 * edges[1:], "y": counts})
 
 

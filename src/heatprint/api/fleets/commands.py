@@ -1,4 +1,4 @@
-"""`baseline`, `savings` and `forecast` in batches."""
+"""`baseline`, `savings` and `forecast` in batches. Each gives None for an input that is better taken whole."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -66,9 +66,11 @@ def _of_baseline(result: Any, names: Sequence[str]) -> dict[str, pl.DataFrame | 
     return tables | {"saved": pl.DataFrame({"json": [result.model_json()]}) if saved else None}
 
 
-def baseline(command: Callable[..., Any], arguments: Mapping[str, Any]) -> FleetResult:
+def baseline(command: Callable[..., Any], arguments: Mapping[str, Any]) -> FleetResult | None:
     options = {"out": "table", "predictions": "predictions", "rolling": "rolling", "save": "saved"}
     with fleet_run(arguments, (*options, "sites", "report")) as run:
+        if run.is_needless:
+            return None
         rows = _fill(run, command, _of_baseline, options, ["table"])
         if "sites" in run.outputs:
             run.write("sites", sites_of(rows))
@@ -99,9 +101,11 @@ def _of_savings(result: Any, names: Sequence[str]) -> dict[str, pl.DataFrame | N
     return _attributes(result, [name for name in names if name not in sums]) | sums
 
 
-def savings(command: Callable[..., Any], arguments: Mapping[str, Any]) -> FleetResult:
+def savings(command: Callable[..., Any], arguments: Mapping[str, Any]) -> FleetResult | None:
     options = {"out": "table", "monthly": "months", "profile": "hours"}
     with fleet_run(arguments, (*options, "report")) as run:
+        if run.is_needless:
+            return None
         run.fill(command, _of_savings, ["table", *(name for option, name in options.items() if option in run.outputs)])
         unmet = list(run.parts.each("unmet"))
         if len(
@@ -124,9 +128,11 @@ def savings(command: Callable[..., Any], arguments: Mapping[str, Any]) -> FleetR
         return _result(run, command, _of_savings, overview, list(options.values()), total=total, total_months=months)
 
 
-def forecast(command: Callable[..., Any], arguments: Mapping[str, Any]) -> FleetResult:
+def forecast(command: Callable[..., Any], arguments: Mapping[str, Any]) -> FleetResult | None:
     options = {"out": "table", "peaks": "meters", "days": "days"}
     with fleet_run(arguments, (*options, "report")) as run:
+        if run.is_needless:
+            return None
         rows = _fill(run, command, _attributes, options, ["meters"])
         overview = fleets.of_forecasts(rows, lambda ids: run.in_detail(command, ids.head(_IN_DETAIL), "meters"))
         return _result(run, command, _attributes, overview, [*options.values(), "by_lead"])

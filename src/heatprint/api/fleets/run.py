@@ -45,6 +45,8 @@ class FleetRun:
     workers: Workers
     files: int
     unread: list[Finding]
+    is_needless: bool
+    """Whether it is one batch on this machine, as one meter's long record is."""
 
     def fill(self, command: Callable[..., Any], tables: Tables, names: Sequence[str]) -> None:
         """Run a command on each batch, and keep the named `tables` of its result."""
@@ -126,7 +128,16 @@ def fleet_run(
             planned = plan.batches + [Batch(tuple(map(Whole, plan.nameless)))] * bool(plan.nameless)
             if not planned:
                 raise InputError(plan.findings[0].sentence.removesuffix(unreadable("").sentence))
-            yield FleetRun(options, written, planned, parts, pool, len(files), plan.findings)
+            yield FleetRun(
+                options,
+                written,
+                planned,
+                parts,
+                pool,
+                len(files),
+                plan.findings,
+                len(planned) == 1 and not arguments["scheduler"],
+            )
     finally:
         forget_shared_files()
 
