@@ -69,7 +69,7 @@ CASES = [
     ("audit", "homes", (4, 40, 400), street, {}),
     ("peers", "buildings", (300, 3000, 30_000), lambda count: {"data": city.city(count, seed=103)[0]}, {}),
     ("loads", "designs", (60, 500, 5000), variants, {"target": "heating"}),
-    ("compare", "rows", (60, 500, 5000), variants, {"target": "heating"}),
+    ("compare", "rows", (40, 150, 1500), variants, {"target": "heating"}),
 ]
 
 
