@@ -43,6 +43,13 @@ def test_ten_days_filled_with_the_last_reading_keep_their_bills():
     assert savings(monthly(days()), weather=held).set_aside.is_empty()
 
 
+def test_a_sensor_stuck_at_a_likely_temperature_moves_no_daily_saving():
+    held = with_air(WEATHER, on("2024-03-01", "2024-03-31"), AIR.filter(on("2024-02-20", "2024-02-29")).min())
+    result = savings(days(), weather=held, reporting="2024-02..2024-04")
+    assert row_of(result)["savings_fraction"] == pytest.approx(0.2, abs=0.01)
+    assert (row_of(result)["days"], "held_weather" in codes(result)) == (90 - 31, True)
+
+
 def test_whole_degrees_in_a_steady_climate_are_no_stuck_sensor():
     tropics = WEATHER.with_columns(outdoor_temperature_c=np.random.default_rng(0).normal(27, 0.4, 731).round())
     assert "false_weather" not in codes(heatprint.baseline(days(heating=0), weather=tropics))

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import zipfile
 
+import gas
 import openpyxl
 import polars as pl
 import pytest
@@ -150,9 +151,21 @@ def test_a_drop_down_asks_which_of_two_scales_is_right(tab, app):
     tab.goto(f"{app.address}ask/baseline")
     upload(tab, "readings", as_file("own.csv", rows))
     tab.click("#run")
-    tab.get_by_label("Which readings are at the right scale?").select_option("2023-01-01..2023-12-31")
+    tab.get_by_label("Which readings are at the right scale?").select_option(label="Real: 2023-01-01 to 2023-12-31")
     tab.get_by_text("Use this").click()
     assert "Set aside: at a wrong scale" in run(tab).inner_text()
+
+
+def test_a_drop_down_asks_whether_a_doubtful_bill_is_real(tab, app):
+    bills = with_energy(gas.monthly(gas.days()), gas.months("2024-01"), pl.col("energy_kwh") * 3.5)
+    tab.goto(f"{app.address}ask/savings")
+    upload(tab, "readings", as_file("bills.csv", bills))
+    upload(tab, "weather", as_file("weather.csv", gas.WEATHER))
+    enter(tab, YEAR | {"reporting": ("2024-01-01", "")})
+    tab.click("#run")
+    tab.get_by_label("Was this use real?").select_option(label="Wrong: 2024-01-01 to 2024-01-31")
+    tab.get_by_text("Use this").click()
+    assert "set aside as you asked" in run(tab).inner_text()
 
 
 def test_a_mistake_is_the_commands_sentence_beside_its_field_and_the_files_stay_chosen(tab, app, command):
@@ -175,9 +188,9 @@ def test_a_mistake_is_the_commands_sentence_beside_its_field_and_the_files_stay_
 
 def test_advice_stands_beside_the_report_in_the_forms_labels_and_not_in_it(tab, app, tmp_path):
     days = pl.date_range(dt.date(2024, 1, 1), dt.date(2024, 1, 9), eager=True)
-    gas = pl.DataFrame({"date": days, "Gas (m3)": [5, 3, 4] * 3, "Temp": 40})
+    volumes = pl.DataFrame({"date": days, "Gas (m3)": [5, 3, 4] * 3, "Temp": 40})
     tab.goto(f"{app.address}ask/inspect")
-    upload(tab, "files", as_file("gas.csv", gas))
+    upload(tab, "files", as_file("gas.csv", volumes))
     assert "the exact figure, for “Heat content: " in tab.inner_text(".preview")
     assert tab.get_by_label("What is the unit of the outdoor temperature?").is_visible()
     report = run(tab).inner_text()

@@ -27,6 +27,7 @@ from heatprint.models.compiled import Flags, Floats, Integers
 from heatprint.models.days import Grid, fill_gaps
 from heatprint.models.hourly.gridding import fill_days
 from heatprint.models.layout import MOST_DRIVERS, NO_HOURS, TEMPERATURE, USE, Fleet, sum_by_meter
+from heatprint.models.screening.temperatures import held_days
 
 LONGEST_HISTORY_YEARS = 50
 _DAYS_AHEAD = 366  # How far past its last reading a meter is predicted, where the weather goes on.
@@ -192,6 +193,11 @@ def assemble(
     if terms.by_hour and as_known is None:
         # A day with too few temperatures for a mean is still predicted in those hours.
         temperature = np.where(np.isnan(temperature), hours[:, TEMPERATURE].mean(axis=1), temperature)
+    held = np.zeros(len(temperature), np.bool_)
+    if terms.weather and not data.is_bills and as_known is None:
+        temperature[held := held_days(temperature, grid.offsets)] = np.nan
+        if terms.by_hour:
+            hours[held, TEMPERATURE] = np.nan
 
     fleet = Fleet(
         grid.offsets,
@@ -224,6 +230,7 @@ def assemble(
         "too_long": too_long,
         "is_unclear": screen.unclear,
         "filled_days": filled,
+        "held_weather": sum_by_meter(held, grid.offsets),
         "without_inputs": sum_by_meter(measured & ~known, spans.offsets),
     }
     coarse = terms.weather and (weather.is_coarse if weather else data.is_bills)

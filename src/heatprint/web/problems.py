@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from heatprint.core.errors import InputError, Question
 from heatprint.core.wording import Advice, Option, Text, Words
+from heatprint.meters.screening.keep import ALL, NOT
 from heatprint.readers.parsing.answers import DATES, DECIMAL, split_scope
 from heatprint.reports.result import Result
 from heatprint.web.fields import fields_of
@@ -122,6 +123,8 @@ def _asking(question: Question) -> str | None:
             return "What do the negative numbers stand for?"
         case "unit", str(role):
             return "Which mark do the decimals have?" if role == DECIMAL else f"What is the unit of {_in_words(role)}?"
+        case "keep", None if any(NOT in str(each.value) for each in question.choices):
+            return "Was this use real?"
         case "keep", None:
             return "Which readings are at the right scale?"
         case "column", str(role):
@@ -133,10 +136,18 @@ def _asking(question: Question) -> str | None:
 
 def _answer(question: Question, choice: Option, labels: Labels) -> str:
     value = str(choice.value)
+    if question.option == "keep":
+        return _keeping(value)
     if question.key is None and choice.key:
         role = split_scope(choice.key)[1]
         return labels.choice("date_order", value) if role == DATES else _in_words(role)
     return _MARKS.get(value, value) if question.key == DECIMAL else labels.choice(choice.name, value)
+
+
+def _keeping(value: str) -> str:
+    periods = value.rpartition("@")[2]
+    dates = periods.removeprefix(NOT).replace("..", " to ").replace(",", ", ")
+    return "All are real" if periods == ALL else f"{'Wrong' if periods.startswith(NOT) else 'Real'}: {dates}"
 
 
 def _in_words(role: str) -> str:

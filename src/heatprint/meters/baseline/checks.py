@@ -147,6 +147,7 @@ CHECKS = Checks(
     _count("conflicts", "warning", "reading", "set aside for giving different values for the same time"),
     _count("overlaps", "warning", "bill", "set aside for overlapping another bill"),
     _count("negatives", "warning", "reading", "set aside as negative on a meter that only consumes"),
+    _count("held_weather", "warning", "day", "left without weather, as a stuck sensor repeated one temperature"),
     _count("without_inputs", "warning", "span", "not predicted for lack of weather or a driver"),
     _count("partial_days", "info", "day", f"set aside as less than {LEAST_FOR_A_TOTAL:.0%} measured"),
     _count("scaled_days", "info", "day", "scaled up to a whole day for a few missing readings"),

@@ -15,8 +15,8 @@ _NEARBY = 15  # Readings on each side.
 _AT_AN_END = 2.0  # An excursion that starts or ends the series has one jump, which must be so many times as large.
 _ADJOINS = 3.0  # A change over more than so many of the usual time steps is no jump.
 _LONGEST_EXCURSION, _SHORTEST_STUCK = 7 * DAY, 5 * DAY
-# A gap that was filled with the last reading stays if it is shorter than half a season, and its value is within
-# `_HELD_BEYOND` of the range on either side. To set it aside would cost every bill that it touches.
+# A gap that was filled with the last reading stays for bills if it is shorter than half a season, and its value is
+# within `_HELD_BEYOND` of the range on either side. To set it aside would cost every bill that it touches.
 _LONGEST_HELD, _BESIDE_HELD = 42 * DAY, 14 * DAY
 _HELD_BEYOND = 3.0  # [K]
 _RUN_PROBABILITY = 1e-9  # Of a stuck run, at the rate at which the rest repeats itself, as whole degrees often do.
@@ -30,9 +30,21 @@ def false_temperatures(times: Integers, celsius: Floats, offsets: Integers) -> F
         first, stop = offsets[series], offsets[series + 1]
         if _may_have_any(times[first:stop], celsius[first:stop]):
             rows = first + np.flatnonzero(np.isfinite(celsius[first:stop]))
-            found[rows[_stuck(times[rows], celsius[rows])]] = True
+            found[rows[_stuck(times[rows], celsius[rows], spares_held=True)]] = True
             rows = rows[~found[rows]]
             found[rows[_excursions(times[rows], celsius[rows])]] = True
+    return found
+
+
+@kernel
+def held_days(celsius: Floats, offsets: Integers) -> Flags:
+    """Of several meters' daily means, the runs of one value that `false_temperatures` leaves for the sake of bills."""
+    found, times = np.zeros(len(celsius), np.bool_), np.arange(np.diff(offsets).max()) * DAY
+    for meter in range(len(offsets) - 1):
+        first, stop = offsets[meter], offsets[meter + 1]
+        if _may_have_any(times, celsius[first:stop]):
+            days = np.flatnonzero(np.isfinite(celsius[first:stop]))
+            found[first + days[_stuck(times[days], celsius[first + days], spares_held=False)]] = True
     return found
 
 
@@ -48,13 +60,14 @@ def _may_have_any(times: Integers, celsius: Floats) -> bool:
 
 
 @kernel
-def _stuck(times: Integers, celsius: Floats) -> Flags:
+def _stuck(times: Integers, celsius: Floats, spares_held: bool) -> Flags:
     found, first = np.zeros(len(celsius), np.bool_), 0
     repeats = (celsius[1:] == celsius[:-1]).sum()
     for stop in range(1, len(celsius) + 1):
         if stop == len(celsius) or celsius[stop] != celsius[first]:
             own = stop - first - 1
-            if times[stop - 1] - times[first] >= _SHORTEST_STUCK and not _is_held(times, celsius, first, stop):
+            is_long = times[stop - 1] - times[first] >= _SHORTEST_STUCK
+            if is_long and not (spares_held and _is_held(times, celsius, first, stop)):
                 found[first:stop] = ((repeats - own + 1) / (len(celsius) - own)) ** own < _RUN_PROBABILITY
             first = stop
     return found
