@@ -27,7 +27,7 @@ def test_use_beyond_any_buildings_is_a_question(look):
 
 
 def test_unknown_columns_in_proportion_are_a_question(look):
-    text = csv({"Date": DAYS, "Maara": 100 * noise(20), "Hinta": 23 * noise(20)})
+    text = csv({"Date": DAYS, "Maara": 100 * noise(20), "Maksu": 23 * noise(20)})
     with pytest.raises(InputError, match="in proportion"):
         look(text, unit="energy=kWh")
     assert len(totals(look(text, unit="energy=kWh", column="meters=Maara"))) == 2
@@ -177,9 +177,12 @@ def test_many_rows_are_not_dropped_for_dates_that_another_column_has(look):
 
 def test_a_log_of_events_is_no_calendar(look):
     with pytest.raises(InputError, match="no column of numbers"):
-        look(csv({"Date": HOURS.dt.date(), "Time": HOURS.dt.strftime("%I:%M %p"), "Event": "New temperature 68"}))
+        look(csv({"Date": HOURS.dt.date(), "Time": HOURS.dt.strftime("%I:%M %p"), "Event": "Door opened"}))
 
 
-def test_a_switch_beside_a_rooms_temperature_is_pointed_out(look, said):
-    result = look(csv({"Time": HOURS, "Indoor (C)": 19 + USED, "relay": [0, 1] * (len(HOURS) // 2)}))
-    assert '"heating": "relay"' in said(result, "switch_not_read")
+def test_a_switch_beside_a_rooms_temperature_is_asked_about(look):
+    text = csv({"Time": HOURS, "Indoor (C)": 19 + USED, "relay": [0, 1] * (len(HOURS) // 2)})
+    with pytest.raises(InputError, match="only on or off"):
+        look(text)
+    assert look(text, column="heating=relay").table["heating_hours"].sum() == pytest.approx(len(HOURS) / 2)
+    assert "heating_hours" not in look(text, column="ignore=relay").table.columns

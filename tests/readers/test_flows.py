@@ -137,7 +137,9 @@ def test_therms_beside_kwh_are_the_same_gas_or_another_fuel_as_their_totals_show
     )
     same = look(csv({"Date": DAYS, "kWh": 29.3071 * therms, "Therms": therms}))
     assert totals(same) == pytest.approx({"meter": 29.3071 * therms.sum()}, rel=1e-4)
-    assert "may be water" in said(look(csv({"Date": DAYS, "kWh": USED[:20], "m3": therms})), "energy_not_read")
+    with pytest.raises(InputError, match="may be water"):
+        look(text := csv({"Date": DAYS, "kWh": USED[:20], "m3": therms}))
+    assert "may be water" in said(look(text, unit="other_units=skip"), "energy_not_read")
 
 
 @pytest.mark.parametrize("titles", [("消費電力量", "発電量"), ("Tarbimine", "Tootmine"), ("Verbrauch", "Produktion")])

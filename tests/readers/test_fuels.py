@@ -76,6 +76,7 @@ def test_rows_of_an_unknown_fuel_are_not_taken_for_gas(look, said):
         Compressed air,2024-01-01,2024-02-01,900,m3
     """,
         heat_content="10 kWh/m3",
+        unit="other_units=skip",
     )
     assert total(result) == 1000
     assert "1 row set aside" in said(result, "other_units")

@@ -12,7 +12,7 @@ import polars as pl
 from heatprint.core.columns import HOUSE, METER, WALL
 from heatprint.core.errors import ErrorCode, InputError, Question
 from heatprint.core.findings import Finding, Severity
-from heatprint.core.wording import Earliest, Option, Text, Words
+from heatprint.core.wording import Advice, Earliest, Option, Text, Words
 from heatprint.readers.dataset import Dataset
 from heatprint.readers.parsing.answers import scoped
 
@@ -64,6 +64,12 @@ class Notes:
         where = f'{self.name}, column "{column}": ' if column else f"{self.name}: "
         text = Text(where, *parts).with_options(self.for_this_file)
         return InputError(text, code=code, file=self.file, column=column, subjects=subjects, questions=questions)
+
+    def either(self, why: str, *choices: Option, column: str, key: str | None = None) -> InputError:
+        """The error for a column that can be read in a few ways, with an option for each."""
+        advice = Advice("Add ", Text.joined(" or ", choices), ".")
+        question = self.question(*choices, key=key, column=column)
+        return self.error(why, advice, code="ambiguous", column=column, questions=[question])
 
     def for_this_file(self, option: Option, *, always: bool = False) -> Option:
         scope = self.scope or (self.file if always else None)

@@ -20,7 +20,7 @@ from heatprint.readers.kinds.lists import calendar, meter_list
 from heatprint.readers.kinds.meters import meters, meters_in_one_table
 from heatprint.readers.kinds.meters.evidence import values_of
 from heatprint.readers.kinds.table import any_table
-from heatprint.readers.kinds.thermostat import is_switch, thermostat
+from heatprint.readers.kinds.thermostat import cycle_kinds, is_switch, thermostat
 from heatprint.readers.kinds.weather import driver_table, weather
 from heatprint.readers.parsing.answers import check_scopes, split_scope
 from heatprint.readers.parsing.choices import checked
@@ -51,6 +51,7 @@ _METERED = (*ENERGY_ROLES, "supply_temperature")
 _CONTROLS = ("heat_setpoint", "cool_setpoint", "setpoint", "hvac_state", "heating", "cooling")
 # Our own choices: a room's log has so many rows, this share of them in this range, and half below this. [°C]
 _LOGGED_ROWS, _MOSTLY, _LIVED_IN, _WARM_ROOM = 200, 0.98, (15.0, 32.0), 26.0
+_DAY_OF_ROWS, _MAY_BE_INDOORS = 24, (12.0, 45.0)  # So many rows in this range are asked about. [°C]
 
 
 def parsers_of(source: Any, options: ReadOptions, wanted: Wanted) -> list[Parser]:
@@ -223,6 +224,8 @@ def _kind_of(parser: Parser) -> str:
     fluxes = [each for each in has("heat_flux") if each != "Q" or has("indoor_temperature") or not has(*OUTDOOR_ROLES)]
     if fluxes or ((has("indoor_temperature") or not has(*OUTDOOR_ROLES)) and nameless_fluxes(parser)):
         return "heat-flux"
+    if not given & set(_METERED) and cycle_kinds(parser):
+        return "thermostat"
     if given & {*_METERED, *HEAT_CONTENTS, "meters", "intervals"} - {"cooling"} or any(
         parser.stated_unit(title, METERED) for title in has(*_METERED)
     ):
@@ -237,6 +240,8 @@ def _kind_of(parser: Parser) -> str:
         return "thermostat"
     if "outdoor_temperature" not in given and _is_of_a_room(parser):
         return "thermostat"
+    if "outdoor_temperature" not in given:
+        _ask_if_room(parser)
     if has(*OUTDOOR_ROLES) or "outdoor_temperature" in given:
         return "weather"
     if parser.drivers:
@@ -245,7 +250,8 @@ def _kind_of(parser: Parser) -> str:
     if any(parser.stated_unit(title, ("temperature",)) for title in numbers):
         return "weather"
     others = [title for title, role in parser.roles.items() if role is None]
-    if not numbers and not has("end") and any(is_switch(parser.cells[title]) for title in (*others, *has("label"))):
+    switches = [title for title in (*others, *has("label", "value")) if is_switch(parser.cells[title])]
+    if switches and set(numbers) <= set(switches) and not has("end"):
         return "thermostat"
     is_log = any(is_clock(parser.cells[title]) for title in has("timestamp"))  # A calendar has whole days.
     return "energy" if is_log or numbers or any(holds_numbers(parser.cells[title]) for title in others) else "calendar"
@@ -253,13 +259,27 @@ def _kind_of(parser: Parser) -> str:
 
 def _is_of_a_room(parser: Parser) -> bool:
     """Whether a temperature that names no place keeps to what people live in, with no weather beside it."""
+    return parser.cells.height >= _LOGGED_ROWS and any(
+        values.is_between(*_LIVED_IN).sum() > _MOSTLY * len(values) and (values < _WARM_ROOM).sum() > len(values) / 2
+        for values in _placeless(parser)
+    )
+
+
+def _ask_if_room(parser: Parser) -> None:
+    """A log that is never cold may be a warm or an unheated room's, as well as a summer's weather."""
+    if parser.cells.height < _DAY_OF_ROWS or parser.titles("outdoor_temperature", "max_temperature"):
+        return
+    if any(values.is_between(*_MAY_BE_INDOORS).sum() > _MOSTLY * len(values) for values in _placeless(parser)):
+        title = parser.titles("temperature")[0]
+        choices = (Option("column", title, role) for role in ("indoor_temperature", "outdoor_temperature"))
+        parser.doubt(parser.either("it does not say whether it is a room's or the weather's.", *choices, column=title))
+
+
+def _placeless(parser: Parser) -> list[pl.Series]:
+    """A temperature that names no place and has no weather beside it, in each unit that it may have. [°C]"""
     titles = [title for title in parser.titles("temperature") if holds_numbers(parser.cells[title])]
-    if not titles or parser.titles("wind_speed", "solar", "station_id") or parser.cells.height < _LOGGED_ROWS:
-        return False
+    if not titles or parser.titles("wind_speed", "solar", "station_id"):
+        return []
     values = pl.Series(values_of(parser, titles[:1])[:, 0]).drop_nans()
     stated = parser.stated_unit(titles[0], ("temperature",))
-    return any(
-        unit.to_canonical(values).is_between(*_LIVED_IN).sum() > _MOSTLY * len(values)
-        and (unit.to_canonical(values) < _WARM_ROOM).sum() > len(values) / 2
-        for unit in ([stated] if stated else [CELSIUS, FAHRENHEIT])
-    )
+    return [unit.to_canonical(values) for unit in ([stated] if stated else [CELSIUS, FAHRENHEIT])]

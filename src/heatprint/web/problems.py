@@ -17,6 +17,8 @@ Uploads = Mapping[str, Sequence[str]]
 _MOST_ADVICE = 12
 _MARKS = {"point": "A point (1,234.5)", "comma": "A comma (1.234,5)"}
 _ROLES = {
+    "ignore": "nothing that is needed",
+    "tariffs": "one of a meter's price blocks",
     "timestamp": "the dates",
     "register": "the dial's readings",
     "intervals": "the intervals of each day",
@@ -121,6 +123,12 @@ def _asking(question: Question) -> str | None:
             return "When does a fiscal year start or end, in the year that it is named for?"
         case "unit", "negative":
             return "What do the negative numbers stand for?"
+        case "unit", "values":
+            return f'What are the values of "{question.column}"?'
+        case "unit", "daytime":
+            return "What are the series that follow the sun?"
+        case "unit", "other_units":
+            return f'What is the unit of the rest of "{question.column}"?'
         case "unit", str(role):
             return "Which mark do the decimals have?" if role == DECIMAL else f"What is the unit of {_in_words(role)}?"
         case "keep", None if any(NOT in str(each.value) for each in question.choices):
@@ -138,8 +146,12 @@ def _answer(question: Question, choice: Option, labels: Labels) -> str:
     value = str(choice.value)
     if question.option == "keep":
         return _keeping(value)
+    role = split_scope(choice.key or "")[1]
+    if question.key == "other_units" and role != question.key:
+        return f"{value} of {role.replace('_', ' ')}"
     if question.key is None and choice.key:
-        role = split_scope(choice.key)[1]
+        if choice.name == "column" and len({each.value for each in question.choices}) > 1:
+            return f"{value}: {_in_words(role)}"
         return labels.choice("date_order", value) if role == DATES else _in_words(role)
     return _MARKS.get(value, value) if question.key == DECIMAL else labels.choice(choice.name, value)
 

@@ -8,7 +8,7 @@ import re
 
 from heatprint.core.errors import InputError
 from heatprint.readers.dataset import ReadOptions
-from heatprint.readers.formats import climate, devices, home_assistant, layouts, nem, portfolio_manager
+from heatprint.readers.formats import climate, devices, events, home_assistant, layouts, nem, portfolio_manager
 from heatprint.readers.formats.days_across import a_row_a_day
 from heatprint.readers.parsing.answers import for_sheet
 from heatprint.readers.sheet import Sheet
@@ -28,7 +28,9 @@ _CONVENTIONS = (
     devices.epa_thermostat,
     home_assistant.climate,
     portfolio_manager.meter_entries,
+    events.thermostat_events,
     layouts.a_row_a_point,
+    layouts.a_row_a_quantity,
     layouts.months_by_years,
     layouts.a_column_a_day,
     layouts.a_row_a_meter,
@@ -61,4 +63,4 @@ def recognise(sheet: Sheet, options: ReadOptions) -> Sheet:
     options = for_sheet(options, sheet.file, sheet.name)
     sheet = home_assistant.with_statistics_as_states(sheet, options)
     known = next(filter(None, (convention(sheet) for convention in _CONVENTIONS)), None)
-    return known or a_row_a_day(sheet, options) or sheet
+    return known or a_row_a_day(sheet, options) or layouts.a_column_a_home(sheet, options) or sheet

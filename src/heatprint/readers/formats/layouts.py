@@ -6,17 +6,21 @@ from dataclasses import replace
 import polars as pl
 
 from heatprint.core.errors import InputError
+from heatprint.core.wording import Count
 from heatprint.readers import limits
+from heatprint.readers.dataset import ReadOptions
 from heatprint.readers.parsing.dates import LOOKS_DATED, MONTH_NAME
 from heatprint.readers.parsing.numbers import holds_numbers
 from heatprint.readers.parsing.time_of_day import is_clock
 from heatprint.readers.parsing.unit_names import unit_named
-from heatprint.readers.parsing.vocabulary import TIME_ROLES, role_of
-from heatprint.readers.parsing.words import fold, tidy, translate, without_brackets
+from heatprint.readers.parsing.vocabulary import ENERGY_ROLES, TIME_ROLES, role_of
+from heatprint.readers.parsing.words import FUELS, compact, fold, meaning, tidy, translate, without_brackets, words
 from heatprint.readers.sheet import ROW, Sheet
 from heatprint.readers.sources.delimited import split_cells
 
 _YEAR = re.compile(r"(fy ?'?(19|20)?\d\d|(19|20)\d\d)( ?[/–-] ?(19|20)?\d\d)?")
+_RECORD_NUMBERS = r"(storage|speicher|sp|tariff?|sub ?unit|module?)( ?(nr|no|number|nummer))?"
+_DWELLING = re.compile(r"\b(flat|apartment|apt|dwelling|house|home|wohnung|woning|logement|vivienda) ?(\d+|[a-z])\b")
 
 
 def a_row_a_point(sheet: Sheet) -> Sheet | None:
@@ -42,6 +46,57 @@ def a_row_a_point(sheet: Sheet) -> Sheet | None:
     held = bool(sheet.find("entityid") and sheet.find("lastchanged"))
     format = "Home Assistant history" if held else sheet.format
     return replace(sheet, cells=cells, format=format, units=units, sparse=True, held=held)
+
+
+def a_row_a_quantity(sheet: Sheet) -> Sheet | None:
+    """A heat meter's records, as an M-Bus logger lists them: a row for each value, with its unit.
+
+    Beside its energy, a meter that has temperatures gives the volume of its water. A stored value, a tariff's or a
+    subunit's has a number other than 0.
+    """
+    roles = {role_of(title): title for title in reversed(sheet.titles)}
+    if not {"unit", "value"} <= roles.keys():
+        return None
+    names = sheet.text(roles["unit"])
+    quantity = translate(names, lambda text: unit.quantity if (unit := unit_named(text)) else None)
+    if not {"energy", "temperature"} <= set(quantity.unique()):
+        return None
+    is_kept = (quantity == "energy").fill_null(False)
+    if "fuel" in roles:  # Other meters on the bus may be of gas.
+        is_kept |= translate(sheet.cells[roles["fuel"]], lambda text: meaning(text, FUELS) == "gas", pl.Boolean) & (
+            quantity == "volume"
+        )
+    cells = sheet.cells.filter(is_kept)
+    for title in (title for title in sheet.titles if re.fullmatch(_RECORD_NUMBERS, words(title))):
+        is_present = cells[title].cast(pl.String).str.strip_chars() == "0"
+        cells = cells.filter(is_present) if is_present.any() else cells
+    count = Count(sheet.cells.height - cells.height, "row")
+    why = " set aside: no present reading of energy, but a volume, a temperature, a stored value or the like."
+    return replace(sheet, cells=cells).noting("other_quantities", "info", count, why)
+
+
+def a_column_a_home(sheet: Sheet, options: ReadOptions) -> Sheet | None:
+    """Temperatures of several dwellings side by side, as "Flat A temp" and "Flat B temp". Each gets its rows."""
+    homes: dict[str, dict[str, str]] = {}
+    for title in sheet.titles:
+        if found := _DWELLING.search(words(title)):
+            homes.setdefault(found[0].title(), {})[words(title).replace(found[0], "").strip()] = title
+    if len(homes) < 2 or any(role_of(title) in (*ENERGY_ROLES, "site_id") for title in sheet.titles):
+        return None
+    own = {title for titles in homes.values() for title in titles.values()}
+    names = next(iter(homes.values())).keys()
+    rooms = [name for name in names if role_of(name) in ("temperature", "indoor_temperature")]
+    is_chosen = any(sheet.find(compact(name)) in own for name in options.columns.values())
+    if len(rooms) != 1 or is_chosen or any(titles.keys() != names for titles in homes.values()):
+        return None
+    shared = [title for title in sheet.titles if title not in own and title not in names]
+    cells = pl.concat(
+        (sheet.cells.select(ROW, *shared, pl.lit(home).alias("dwelling"), **titles) for home, titles in homes.items()),
+        how="vertical_relaxed",
+    )
+    units = {name: sheet.units.get(title, "") for name, title in next(iter(homes.values())).items()}
+    roles = {"dwelling": "site_id", rooms[0]: "indoor_temperature"}
+    return replace(sheet, cells=cells, roles=roles, units={**sheet.units, **units})
 
 
 def months_by_years(sheet: Sheet) -> Sheet | None:

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 import polars as pl
 
+from heatprint.core.clock import instant
 from heatprint.core.columns import (
     COOL_SETPOINT,
     COOLING,
+    END,
     HEAT_INPUT,
     HEAT_SETPOINT,
     HEATING,
@@ -19,7 +21,8 @@ from heatprint.core.columns import (
     TIMESTAMP,
     UTC_OFFSET,
 )
-from heatprint.core.wording import Advice, Option, listed
+from heatprint.core.errors import InputError
+from heatprint.core.wording import Advice, Option
 from heatprint.readers.dataset import Dataset
 from heatprint.readers.joining import join
 from heatprint.readers.kinds.repeats import refuse_clashes
@@ -28,11 +31,14 @@ from heatprint.readers.kinds.shared import keyed_times, other_weather, series_id
 from heatprint.readers.notes import Notes
 from heatprint.readers.parsing.numbers import holds_numbers
 from heatprint.readers.parsing.parser import Parser
+from heatprint.readers.parsing.time_of_day import sample
+from heatprint.readers.parsing.times import read_times
 from heatprint.readers.parsing.words import MISSING, translate, words
 from heatprint.readers.steps import (
     HOUR,
     TIMING,
     in_series,
+    series_keys,
     with_lengths,
 )
 
@@ -40,17 +46,57 @@ ID_ROLES = ("site_id", "id", "meter_id")
 _STATES = {HEATING: r"heat|heiz|chauff|verwarm|calef", COOLING: r"cool|kuhl|refroid|koel|refrig"}
 _IDLE = r"\b(off|idle|fan\w*|none|standby|pending|drying|aus|arret|uit|inactive?)\b"
 _SWITCH = {"on": 1.0, "true": 1.0, "1": 1.0, "1 0": 1.0, "off": 0.0, "false": 0.0, "0": 0.0, "0 0": 0.0}
+_NO_EQUIPMENT = r"occup|motion|presen|window|door|light|away|home|holiday|weekend|batter|alarm|error|valid|flag|fan"
+_QUARTERS = 4  # Of an hour.
 _LONG_LOG = 200  # In fewer rows, a logger's stutter may make most of the times repeat.
 _NOT_LOGGED = -1e300  # Stands for a cell that a sparse log leaves empty, while null is a value that is missing.
 
 
 def thermostat(parsers: Sequence[Parser], *, in_full: bool = False) -> Dataset:
     """`in_full` adds what an audit needs: the time that each row speaks for, second stages, sun, wind, metered heat."""
-    dataset = join([parser.dataset("thermostat", _rows(parser, in_full)) for parser in parsers], HOUSE)
+    dataset = join([_thermostat(parser, in_full) for parser in parsers], HOUSE)
     notes = Notes.of(dataset)
     table = run_times(with_lengths(dataset.table), notes, dataset.columns, parsers[0].options.anywhere)
     extra = () if in_full else (INTERVAL, *SECOND_STAGES.values())
     return replace(dataset, table=table.drop(*TIMING, *extra, strict=False), findings=tuple(notes.findings))
+
+
+def _thermostat(parser: Parser, in_full: bool) -> Dataset:
+    with parser.asking_once():
+        rows = _cycles(parser, title) if (title := cycle_kinds(parser)) else _rows(parser, in_full)
+    return parser.dataset("thermostat", rows)
+
+
+def cycle_kinds(parser: Parser) -> str | None:
+    """In a table with a row for each run of the equipment, the column that says whether it heated or cooled."""
+    if not (parser.titles("start") and parser.titles("end")) or parser.titles("indoor_temperature", "temperature"):
+        return None
+    starts = sample(parser.cells[parser.titles("start")[-1]]).cast(pl.String)
+    if starts.str.extract(r"\d:(\d\d)").n_unique() <= _QUARTERS:  # A heat meter's intervals keep to the clock.
+        return None
+    for title in (title for title, role in parser.roles.items() if role in (None, "category", "label", "hvac_state")):
+        states = {_state(text) for text in sample(parser.cells[title]).cast(pl.String).unique()}
+        if None not in states and states - {"off"}:
+            return title
+    return None
+
+
+def _cycles(parser: Parser, title: str) -> pl.DataFrame:
+    """A row where each run begins and one where it ends, with what is running from then on."""
+    parser.id_roles = ID_ROLES
+    runs, _ = read_times(parser)
+    if END not in runs.columns:
+        raise parser.missing("end", "ends of the runs")
+    ids, kinds = series_ids(parser, *ID_ROLES), translate(parser.text("hvac_state", title), _state)
+    runs = runs.with_columns(*[] if ids is None else [ids.alias(HOUSE)], kind=kinds)
+    is_sound = (runs[END] >= runs[TIMESTAMP]).fill_null(False) & kinds.is_not_null()
+    parser.set_aside(~is_sound, "impossible_periods", "warning", title, "no known kind, or no end after its start")
+    runs, states = runs.filter(is_sound), [ON + name for name in _STATES]
+    runs = runs.with_columns((pl.col("kind") == name).cast(pl.Float64).alias(ON + name) for name in _STATES)
+    changes = pl.concat([runs, runs.with_columns(pl.col(END).alias(TIMESTAMP), -pl.col(states))]).drop(END, "kind")
+    changes = changes.group_by(pl.exclude(states)).sum().sort(*series_keys(changes), instant(changes))
+    running = in_series(pl.col(states).cum_sum(), changes).clip(upper_bound=1)  # Stages overlap.
+    return changes.with_columns(running, pl.lit(True).alias(BY_STATE))
 
 
 def _times(parser: Parser) -> pl.DataFrame:
@@ -74,14 +120,14 @@ def _rows(parser: Parser, in_full: bool) -> pl.DataFrame:
     table = _times(parser)
     values = {**_temperatures(parser), **_equipment(parser)}
     if not values.keys() - {OUTDOOR}:
-        for title in (title for title, role in parser.roles.items() if role in (None, "label")):
+        for title in (title for title, role in parser.roles.items() if role in (None, "label", "value")):
             _ask_if_switch(parser, title)
         raise parser.missing("indoor_temperature", "indoor temperature or run time")
-    if not any(name.removeprefix(ON) in RUNS.values() for name in values):
-        _note_switches(parser)
     if in_full:
         values |= _heat_input(parser)
         table = table.with_columns(other_weather(parser))
+    if not any(name.removeprefix(ON) in (*RUNS.values(), HEAT_INPUT) for name in values):
+        _doubt_switches(parser)
     table = table.with_columns(series.alias(name) for name, series in values.items())
     if INDOOR in values and table.height >= _LONG_LOG:
         refuse_clashes(parser, table, [name for name in (HOUSE, UTC_OFFSET) if name in table.columns], INDOOR)
@@ -108,7 +154,12 @@ def _temperatures(parser: Parser) -> dict[str, pl.Series]:
         (COOL_SETPOINT, ("cool_setpoint",)),
         (OUTDOOR, ("outdoor_temperature",)),
     ):
-        if title := parser.one(*roles):
+        try:
+            title = parser.one(*roles)
+        except InputError as rivals:  # Whichever is chosen, its unit may be missing too.
+            parser.doubt(rivals)
+            title = rivals.subjects[0]
+        if title:
             found[name] = parser.measure(roles[0], title, like=first)
             first = first or roles[0]
     if not found.keys() & {HEAT_SETPOINT, COOL_SETPOINT} and (title := parser.one("setpoint")):
@@ -162,25 +213,20 @@ def is_switch(cells: pl.Series) -> bool:
     return texts <= _SWITCH.keys() and any(_SWITCH[text] for text in texts)
 
 
-def _note_switches(parser: Parser) -> None:
+def _doubt_switches(parser: Parser) -> None:
     unread = [
         title for title, role in parser.roles.items() if role in (None, "value") and title not in parser.sheet.roles
     ]
+    unread = [title for title in unread if not re.search(_NO_EQUIPMENT, words(title))]
     if titles := [title for title in unread if is_switch(parser.cells[title])]:
-        fix = Advice("If one is the heating, name it, as with ", Option("column", titles[-1], "heating"), ".")
-        parser.note("switch_not_read", "warning", f"{listed(titles)} not read: only on or off.", fix, about=titles)
+        choices = [Option("column", title, role) for role in ("heating", "cooling") for title in titles]
+        parser.doubt_unread("switch_not_read", titles, "only on or off, and it does not say what runs.", choices)
 
 
 def _ask_if_switch(parser: Parser, title: str) -> None:
     if is_switch(parser.cells[title]):
         choices = [Option("column", title, role) for role in ("heating", "cooling")]
-        raise parser.error(
-            "it is only on or off, and does not say what runs.",
-            Advice("Name it with ", choices[0], " or ", choices[1], "."),
-            code="ambiguous",
-            column=title,
-            questions=[parser.question(*choices, column=title)],
-        )
+        raise parser.either("it is only on or off, and does not say what runs.", *choices, column=title)
 
 
 def _has_no_amounts(parser: Parser, role: str, title: str) -> bool:

@@ -15,6 +15,13 @@ DATES: Final = "dates"
 FISCAL_YEAR: Final = "fiscal_year"
 NEGATIVE: Final = "negative"
 """These four are keys of `unit` that say how a file writes its numbers, dates, years and signs."""
+VALUES: Final = "values"
+"""The key that says whether a meter's values are each row's "use", a "count" that runs on, or "power"."""
+DAYTIME: Final = "daytime"
+"""The key that gives the flow of those among a table's series that follow the sun."""
+OTHER_UNITS: Final = "other_units"
+"""The key that gives the unit of rows whose own is not known, or says to `SKIP` them."""
+SKIP: Final = "skip"
 
 
 def split_scope(key: str) -> tuple[str, str]:

@@ -11,7 +11,17 @@ from heatprint.core.fuels import HEAT_CONTENTS
 from heatprint.core.units import SQUARE_METRE, Unit
 from heatprint.core.wording import Option
 from heatprint.readers.dataset import ReadOptions
-from heatprint.readers.parsing.answers import DATES, DECIMAL, FISCAL_YEAR, NEGATIVE, split_scope
+from heatprint.readers.parsing.answers import (
+    DATES,
+    DAYTIME,
+    DECIMAL,
+    FISCAL_YEAR,
+    NEGATIVE,
+    OTHER_UNITS,
+    SKIP,
+    VALUES,
+    split_scope,
+)
 from heatprint.readers.parsing.fiscal import FiscalYear
 from heatprint.readers.parsing.numbers import Mark
 from heatprint.readers.parsing.unit_names import symbols, unit_named
@@ -21,8 +31,20 @@ MARKS: dict[str, Mark] = {"point": ".", "comma": ","}
 ANY_FUEL = "fuel"
 """The key of a heat content that names none."""
 _SAME_ROLE = {"house_id": "site_id", "date": "timestamp"}
-_NOTATIONS = {DECIMAL: tuple(MARKS), DATES: ("dmy", "mdy"), NEGATIVE: ("use", "export")}
-_NOTATION_NAMES = {DECIMAL: "a decimal mark", DATES: "an order of day and month", NEGATIVE: "a meaning of the sign"}
+_NOTATIONS = {
+    DECIMAL: tuple(MARKS),
+    DATES: ("dmy", "mdy"),
+    NEGATIVE: ("use", "export"),
+    VALUES: ("use", "count", "power"),
+    DAYTIME: ("generation", "export", "use"),
+}
+_NOTATION_NAMES = {
+    DECIMAL: "a decimal mark",
+    DATES: "an order of day and month",
+    NEGATIVE: "a meaning of the sign",
+    VALUES: "a kind of values",
+    DAYTIME: "a flow",
+}
 _POSSIBLE = {
     "volume": (1.0, 40.0, "m³"),  # From blast furnace gas to butane.
     "liquid": (4.0, 13.0, "L"),  # From methanol to heavy oil.
@@ -49,7 +71,7 @@ def checked(options: ReadOptions) -> ReadOptions:
     options = replace(
         options,
         columns=_by_role(options.columns, list(BY_NAME), "column"),
-        units=_by_role(options.units, [*with_unit, *HEAT_CONTENTS, *_NOTATIONS, FISCAL_YEAR], "unit"),
+        units=_by_role(options.units, [*with_unit, *HEAT_CONTENTS, *_NOTATIONS, FISCAL_YEAR, OTHER_UNITS], "unit"),
         heat_contents=_by_role(options.heat_contents, [*HEAT_CONTENTS, ANY_FUEL], "heat_content"),
     )
     for key, name in options.units.items():
@@ -85,6 +107,9 @@ def _check_unit(key: str, name: str) -> None:
             raise bad_option(Option("unit", name, key), why)
     elif role == FISCAL_YEAR:
         FiscalYear.parse(name)
+    elif role == OTHER_UNITS:
+        if name != SKIP:
+            _check_unit("energy", name)
     elif not ((unit := unit_named(name)) and unit.quantity in quantities_of(role)):
         raise bad_option("unit", f'"{name}" is not one of the units of {role}: {symbols(quantities_of(role))}.')
 

@@ -12,7 +12,7 @@ from heatprint.core.wording import Advice, Count, Earliest, Option, listed
 from heatprint.readers.dataset import ReadOptions
 from heatprint.readers.notes import Notes
 from heatprint.readers.parsing import numbers
-from heatprint.readers.parsing.answers import for_sheet
+from heatprint.readers.parsing.answers import OTHER_UNITS, SKIP, for_sheet
 from heatprint.readers.parsing.vocabulary import (
     BY_NAME,
     ENERGY_ROLES,
@@ -49,6 +49,10 @@ class Columns(Notes):
         for year, month in pairwise(sheet.titles):  # Elsewhere, "mm" is rain or minutes.
             if self.roles[year] == "year" and compact(month) == "mm":
                 self.roles[month] = "month"
+        if "ignore" in self.chosen:
+            self.use("ignore", self.chosen["ignore"])
+        self.doubts: list[InputError] | None = None
+        """The questions that wait to be asked together, while they are being gathered."""
         self.has_repeats = False
         """Whether many rows share their series and time, and no column tells them apart."""
         self.id_roles: Sequence[str] = ()
@@ -60,13 +64,28 @@ class Columns(Notes):
         """Whether something holds for any batch's rows of this sheet, given whether it holds for these."""
         return self.options.anywhere(f"{self.sheet.name} {question}", holds)
 
+    def doubt(self, refusal: InputError) -> None:
+        """Ask now or, where questions are gathered, with the rest. The caller then goes on with any one reading."""
+        if self.doubts is None:
+            raise refusal
+        self.doubts.append(refusal)
+
+    def doubt_unread(self, code: str, titles: Sequence[str], why: str, choices: Sequence[Option]) -> None:
+        """Ask about columns that could change the answer and are not read, unless the user has left them out."""
+        what, of_units = f"{listed(titles)} not read: {why}", choices[0].name == "unit"
+        if "ignore" in self.chosen or (of_units and self.options.units.get(OTHER_UNITS) == SKIP):
+            self.note(code, "warning", what, about=titles)
+            return
+        skip = Option("unit", SKIP, OTHER_UNITS) if of_units else Option("column", titles[0], "ignore")
+        self.doubt(self.either(what, *choices, skip, column=titles[0], key=OTHER_UNITS if of_units else None))
+
     def titled(self, name: str) -> str | None:
         """The title that a user means by a name: the same, or the same but for case, punctuation and unit."""
         return name if name in self.sheet.titles else self.sheet.find(compact(name))
 
     def _role(self, title: str) -> str | None:
         chosen = [role for role, taken in self.chosen.items() if taken == title]
-        if own := [role for role in chosen if role not in FLOWS_NAMED]:
+        if own := [role for role in chosen if role not in (*FLOWS_NAMED, "tariffs")]:
             return own[0]
         role = self.sheet.roles[title] if title in self.sheet.roles else role_of(title, self.sheet.units.get(title, ""))
         if chosen:

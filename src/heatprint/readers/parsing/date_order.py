@@ -55,13 +55,15 @@ def settle(parts: pl.DataFrame, stated: Order | None, sheet: Columns, title: str
     if text.count(".") >= 2:  # No country that writes 02.01.2024 puts the month first.
         return dmy
     month_first, day_first = Option("date_order", "mdy"), Option("date_order", "dmy")
-    raise sheet.error(
+    refusal = sheet.error(
         f"{text} could be {as_mdy.day} {as_mdy:%B} or {as_dmy.day} {as_dmy:%B}.",
         Advice("Add ", month_first, " or ", day_first, "."),
         code="ambiguous",
         column=title,
         questions=[sheet.question(day_first, month_first, column=title)],
     )
+    sheet.doubt(refusal)
+    return dmy
 
 
 def _steps(times: pl.Series) -> pl.Series:

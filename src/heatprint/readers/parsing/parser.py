@@ -1,6 +1,7 @@
 """A sheet's columns as text, numbers and measurements in canonical units."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Final, NamedTuple
 
@@ -124,13 +125,15 @@ class Parser(Columns):
             return mark
         example = cells.filter(cells.str.contains("[.,]"))[0].strip()
         point, comma = (Option("unit", name, DECIMAL) for name in MARKS)
-        raise self.error(
+        refusal = self.error(
             f"in {example}, the mark could part thousands or decimals.",
             Advice("Say which mark the decimals have: add ", point, " or ", comma, "."),
             code="ambiguous",
             column=title,
             questions=[self.question(point, comma, key=DECIMAL, column=title)],
         )
+        self.doubt(refusal)
+        return "," if "," in example else "."
 
     def _agreed(self, question: str, own: Mark | None) -> Mark | None:
         """The mark that these rows show, or else the one that the sheet's other rows do."""
@@ -263,6 +266,21 @@ class Parser(Columns):
         if refusal := self.missing_units():
             raise refusal
 
+    @contextmanager
+    def asking_once(self) -> Iterator[None]:
+        """Gathers doubts, and ends in one refusal with all their questions, so that one round settles them."""
+        doubts = self.doubts = list[InputError]()
+        try:
+            yield
+        except InputError as refusal:
+            if not doubts:
+                raise
+            doubts += [refusal] * bool(refusal.questions)  # Any other may come of a reading that was only tried.
+        finally:
+            self.doubts = None
+        if doubts:
+            raise _together([*doubts, *filter(None, [self.missing_units()])])
+
     def dataset(self, kind: Kind, table: pl.DataFrame) -> Dataset:
         """The finished table, with the account of how it was read."""
         self.ask_units()
@@ -279,6 +297,22 @@ class Parser(Columns):
             unused=tuple(title for title in self.sheet.titles if title not in read),
             file=None if self.options.several_files else self.file,
         )
+
+
+def _together(refusals: Sequence[InputError]) -> InputError:
+    """One refusal for several, with each question once."""
+    distinct: dict[object, InputError] = {}
+    for refusal in refusals:
+        distinct.setdefault(tuple(question.choices for question in refusal.questions), refusal)
+    first, *_ = refusals = list(distinct.values())
+    return InputError(
+        Text.joined(" ", (each.text for each in refusals)),
+        code=first.code,
+        file=first.file,
+        column=first.column,
+        subjects=first.subjects,
+        questions=[question for each in refusals for question in each.questions],
+    )
 
 
 def typed(unit: Unit) -> str:

@@ -81,14 +81,17 @@ _NOT_RUNTIME = any_word("mode deg degree [km]?wh? [mg]j")
 _MONEY = any_word(
     "costs? prices? charges? credits? amount_due rate_per tax vat eur euros? usd gbp chf cad pence cents? "
     "payments? balance_(forward|due) \\w*kosten \\w*preis betrag "
-    "prijs bedrag cout prix montant coste precio importe co2e? carbon emissions? ghg"
+    "prijs bedrag cout prix montant coste precio importe co2e? carbon emissions? ghg "
+    "costo custo prezzo preco importo koszt\\w* cena kwota \\w*kostnad\\w* \\w*pris belopp "
+    "\\w*hinta \\w*(料金|金額|电费)\\w*"
 )
 _NOT_USE = rf"{_MONEY}|" + any_word(
     "k?varh? k?vah? reactive reactiva blind\\w* apparent factor multiplier flag status quality type id code percent "
     "volt\\w* amps? intensity eui predicted forecast expected budget variance savings? calori\\w+ brennwert "
     "previous prior last_year green renewable "
-    "pressure level tank days date time period efficiency capacity \\w*precip\\w* rain snow"
+    "pressure days efficiency capacity \\w*precip\\w* rain snow"
 )
+_USE_IF_IN_ENERGY = any_word("level tank time date period")  # As in "Level 2 (kWh)" and "Night time kWh".
 _OTHER_QUANTITY = any_word(
     "k?varh? k?vah? reactive reactiva blind\\w* apparent factor multiplier flags? status quality volt\\w* amps? "
     "amperes? frequency hz humidity pressure calori\\w+ brennwert hdd cdd degree_days? zip post_code serial"
@@ -100,7 +103,9 @@ ROLES: Final = (
     Role("demand", _NEVER, ("power",)),
     *(Role(flow, _NEVER) for flow in FLOWS_NAMED),
     Role("meters", _NEVER),
+    Role("tariffs", _NEVER),
     Role("intervals", _NEVER),
+    Role("ignore", _NEVER),
     Role("utc_offset", r"^utc offset minutes$"),
     Role(
         "start",
@@ -251,7 +256,10 @@ ROLES: Final = (
         _both(any_word("previous prior last start opening"), any_word("read reading index")),
         METERED,
     ),
-    Role("multiplier", r"^(meter |billing )?(multiplier|constant)$|wandlerfaktor"),
+    Role(
+        "multiplier",
+        r"^(meter |billing |ct )?(multipli\w+( factor)?|constant)$|^(ct ratio|meter factor)$|(wandler|zahler)faktor",
+    ),
     Role(
         "register",
         any_word("read readings? register index cumul\\w+ counter odometer \\w*stand releve lectura"),
@@ -268,7 +276,7 @@ ROLES: Final = (
     Role(
         "energy",
         any_word(
-            f"energy energie energij?a {USE_WORDS} quantity "
+            f"energy energie? energij?a {USE_WORDS} quantity "
             "volume menge gas gaz electric\\w* elec strom stroom elektriciteit import\\w* export\\w* net delivered "
             "received generation bezug einspeisung afname injectie (terug)?levering produced "
             "oil heizol fioul kerosene propane lpg pellets? steam chilled litres liters gallons"
@@ -322,6 +330,8 @@ def role_of(title: str, unit: str = "") -> str | None:
     for role in ROLES:
         name, found = split_unit(stated if role.quantities else title, role.quantities)
         fits = (found and found.quantity in role.by_unit) or re.search(role.pattern, name)
+        if role.unless.startswith(_NOT_USE) and re.search(_USE_IF_IN_ENERGY, name):
+            fits = fits if found and found.quantity == "energy" else None
         if fits and not re.search(role.unless, name):
             if role.quantities == METERED and (_RATIO.search(fold(stated)) or _REACTIVE.search(title)):
                 return None

@@ -71,7 +71,8 @@ def any_word(alternatives: str) -> str:
 FUELS: Final = {
     "cooling": r"chilled|district cool|fernkalte|^cooling$|\bchw\b",
     "steam": r"steam|\bdampf|vapeur",
-    "heat": r"district (heat|hot)|\b(fern|nah)?warme(menge)?\b|\b(stads)?warmte\b|^heat$|fj[ea]rr?n?varme|chaleur",
+    "heat": r"district (heat|hot)|\b(fern|nah)?warme(menge)?\b|\b(stads)?warmte\b|^heat$|fj[ea]rr?n?varme|chaleur"
+    r"|^heat (output|energy|meter|delivered|produced|generated)\b",
     "propane": r"propa+n|\b[lg]p[gl]\b|\blp gas|liquefied petroleum|flussiggas",
     "pellets": r"pellet|granules",
     "kerosene": r"keros[ei]n|burning oil",
@@ -92,10 +93,12 @@ FLOWS: Final = {
     "export": any_word(
         "export\\w* received returned reverse rev feed_in to_grid grid_return surplus \\w*einspeis\\w+ "
         "inject\\w+ teruglever\\w+ teruggeleverd vertid[ao] excedentes? ^as$ 2_8(?=\\s\\d) "
+        "sold verkauft\\w* verkocht vendue?s? vendid[ao] vendut[ao] sald solgt myyty "
         "eksport\\w* myynti inmatning innmating oddan\\w+ immess[ao] immissione injec[ao]+ injetad[ao] \\w*売電\\w*"
     ),
     "import": any_word(
         "import(s|ed)? delivered forward fwd purchased from_grid \\w*bezugs? gekauft\\w* "
+        "bought gekocht achete\\w* comprad[ao] acquistat[ao] kopt kjøpt købt osto ostettu "
         "afname levering soutirage offtake "
         "prelevement ^ae$ 1_8(?=\\s\\d) uttag pobran\\w+ prelevat[ao] prelievo \\w*買電\\w*"
     ),
@@ -119,11 +122,17 @@ MAIN: Final = any_word("mains? incomer haupt\\w*")
 STORAGE: Final = any_word("batter\\w+ powerwall (dis)?charged? \\w*speicher\\w* accu akku\\w*")
 FEEDING_IN: Final = r"einspeis|\bfeed ?in\b|teruglever|\binjecti(e|on)\b"
 """In a file's name, where "export" would only mean the download."""
+SOLAR_PLANT: Final = any_word(
+    "pv solar\\w* \\w*[fh]otovolta\\w+ zonnepan\\w+ solcell\\w* kwp "
+    "inverters? wechselrichter omvormer onduleur inversor"
+)
+DAYTIME_LOADS: Final = r"chill|cool|hvac|air ?con|light|kitchen|canteen|pump|\bfans?\b|\b(ahu|rtu)|lift|elevator|charg"
+"""Uses that may keep the sun's hours."""
 DELIVERY: Final = r"deliver(y|ies|ed)|liefer|livraison|levering|\bfill|purchase"
 TARIFF: Final = any_word(
     "t[1-4] (rate|tariff?|tarief)_[1-4] (on|off|mid|super_off|part)_peak peak shoulder day night high low normal "
     "ht nt hp hc heures_(pleines|creuses) dag nacht tag dal piek laag hoog normaal jour nuit bas haut "
-    "punta llano valle p[1-6]"
+    "punta llano valle p[1-6] (tier|step|tranche|stufe)_[1-5] f[1-3] (day|night)_time"
 )
 PHASE: Final = r"(?:l|(?:ph|f)ase ?l?) ?[123]|(?:ph|f)ase [abcrst]"
 YARDSTICK: Final = any_word(

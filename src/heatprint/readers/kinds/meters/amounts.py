@@ -15,14 +15,16 @@ from heatprint.core.units import KWH, Unit
 from heatprint.core.wording import Advice, Option, Text, listed
 from heatprint.readers.kinds.meters.channel import Channel, metered
 from heatprint.readers.kinds.meters.series import RANK, SCALE, UNIT, in_mode
+from heatprint.readers.parsing.answers import OTHER_UNITS, SKIP, VALUES
 from heatprint.readers.parsing.choices import ANY_FUEL, chosen_unit, heat_content, quantities_of
 from heatprint.readers.parsing.parser import Parser, typed
-from heatprint.readers.parsing.unit_names import unit_named
-from heatprint.readers.parsing.vocabulary import AMOUNTS, METERED
+from heatprint.readers.parsing.unit_names import unit_named, units_of
+from heatprint.readers.parsing.vocabulary import AMOUNTS, METERED, is_other_quantity
 from heatprint.readers.parsing.words import FUELS, meaning, words
 
 # What a bare "gallons" or "tons" may also be, where the user says so.
 _NAMESAKES = {units.US_GALLON: units.UK_GALLON, units.SHORT_TON: units.TONNE}
+_ELECTRICAL = ("V", "kV", "A", "PF")
 _GIVEN_AS = {"volume": "kWh/m3", "liquid": "kWh/L", "mass": "kWh/kg"}
 
 
@@ -40,9 +42,11 @@ def as_energy(parser: Parser, channel: Channel, rows: pl.DataFrame) -> pl.DataFr
         return _converted(parser, channel, rows, _Measure(unit, None))
     blank = pl.repeat("", rows.height, eager=True)
     names = parser.text("unit", channel.unit_column).fill_null("") if channel.unit_column else blank
+    names = _with_unit_given(parser, names)
     kinds = pl.DataFrame({"name": names, FUEL: rows.get_column(FUEL, default=blank).fill_null("")})
     valued, pieces = rows[ENERGY].is_not_null(), list[pl.DataFrame]()
     foreign, refusals = pl.repeat(False, rows.height, eager=True), list[InputError]()
+    doubted: list[tuple[str, InputError]] = []
     for name, fuel in kinds.unique(maintain_order=True).rows():
         these = (kinds["name"] == name) & (kinds[FUEL] == fuel)
         if fuel == "water" or not (these & valued).any():
@@ -52,6 +56,7 @@ def as_energy(parser: Parser, channel: Channel, rows: pl.DataFrame) -> pl.DataFr
             measure = _measure(parser, channel, name, fuel or None)
         except InputError as refusal:
             foreign, refusals = foreign | these, [*refusals, refusal]
+            doubted += [(name, refusal)] * (not _is_no_energy(name))
             continue
         piece = rows.filter(these)
         if measure:
@@ -61,16 +66,51 @@ def as_energy(parser: Parser, channel: Channel, rows: pl.DataFrame) -> pl.DataFr
     if refusals:
         if not parser.anywhere(f"has energy in {channel.title}", (valued & ~foreign).any()):
             raise refusals[0]
-        advice = [part for part in refusals[0].text.parts if isinstance(part, Advice) and refusals[0].subjects]
         title = channel.unit_column or channel.title
-        parser.set_aside(foreign & valued, "other_units", "warning", title, "their energy is not known", *advice)
+        if doubted and parser.options.units.get(OTHER_UNITS) != SKIP:
+            parser.doubt(_some_rows_unknown(parser, title, *doubted[0]))
+        parser.set_aside(foreign & valued, "other_units", "warning", title, "their energy is not known")
     return pl.concat(pieces or [rows.clear()], how="diagonal")
+
+
+def _is_no_energy(name: str) -> bool:
+    """Whether a unit is known to be of something else, as °C, kvarh and money are."""
+    return bool(name) and not metered(name) and bool(unit_named(name) or is_other_quantity(name) or name in _ELECTRICAL)
+
+
+def _with_unit_given(parser: Parser, names: pl.Series) -> pl.Series:
+    """The user's unit in place of the one that is not known. It cannot stand for several."""
+    given = parser.options.units.get(OTHER_UNITS, SKIP)
+    if given == SKIP:
+        return names
+    unknown = sorted(name for name in names.unique() if name and not metered(name) and not _is_no_energy(name))
+    if len(unknown) > 1:
+        why = f"one unit was given for {listed(unknown)}. Write each row's unit in the file."
+        raise parser.either(why, Option("unit", SKIP, OTHER_UNITS), column=names.name, key=OTHER_UNITS)
+    return names.replace(unknown, given)
+
+
+def _some_rows_unknown(parser: Parser, title: str, name: str, refusal: InputError) -> InputError:
+    """Asks for the fuel or the unit of rows whose energy is not known, among others' that is."""
+    if name and not metered(name):
+        why = f'"{name}" is not a unit that is known, and its rows may hold energy.'
+        choices = [Option("unit", typed(unit), OTHER_UNITS) for unit in units_of(METERED)]
+    else:
+        why = f"the energy of the rows in {name or 'its unit'} is not known, as their fuel is not."
+        choices = [choice for question in refusal.questions for choice in question.choices]
+    skip = Option("unit", SKIP, OTHER_UNITS)
+    fix = Text("Say which it is, as in ", choices[0], ". ") if choices else ""
+    advice = Advice(fix, "To leave those rows out, add ", skip, ".")
+    question = parser.question(*choices, skip, key=OTHER_UNITS, column=title)
+    return parser.error(why, advice, code="missing_input", column=title, questions=[question])
 
 
 def fuel_in_name(parser: Parser) -> str | None:
     """The fuel that a worksheet or a file is named for. It settles only what nothing in the file does."""
     page = parser.sheet.name.removeprefix(parser.sheet.file)
-    return meaning(page, FUELS) or meaning(PurePath(parser.sheet.file).stem, FUELS)
+    above = {meaning(cell, FUELS) for row in parser.sheet.preamble for cell in row} - {None}
+    water = "water" if above == {"water"} else None  # Its m³ must not pass for gas.
+    return meaning(page, FUELS) or meaning(PurePath(parser.sheet.file).stem, FUELS) or water
 
 
 def _measure(parser: Parser, channel: Channel, name: str, fuel: str | None) -> _Measure | None:
@@ -187,6 +227,7 @@ def _unknown_fuel(parser: Parser, channel: Channel, unit: Unit, fuel: str | None
     fuels = [name for name in HEAT_CONTENTS if unit.quantity in quantities_of(name)]
     choices = [Option("unit", typed(unit), name) for name in fuels]
     likely = "propane" if fuel == "gas" else "pellets" if unit.quantity == "mass" else "oil"
+    likely = "gas" if _is_usual_for_gas(unit) else likely
     asked = parser.for_this_file(Option("unit", typed(unit), likely), always=fuel == "water")
     return parser.error(
         f"it does not say which fuel the {unit.symbol} are of." + " Water is not energy." * (fuel == "water"),
@@ -229,14 +270,16 @@ def _converted(parser: Parser, channel: Channel, rows: pl.DataFrame, measure: _M
     if unit != KWH:
         shown = pl.lit(unit.symbol, pl.Categorical).alias(UNIT)
         rows = rows.with_columns(pl.col(ENERGY) * unit.size, shown, pl.lit(unit.size).alias(SCALE))
-    mode = _mode_of(parser, channel, has_ends=END in rows.columns)
+    mode = mode_of(parser, channel, has_ends=END in rows.columns)
     return rows.with_columns(in_mode(mode)) if mode else rows
 
 
-def _mode_of(parser: Parser, channel: Channel, *, has_ends: bool) -> str | None:
+def mode_of(parser: Parser, channel: Channel, *, has_ends: bool) -> str | None:
     """What the values may be, if not each interval's use."""
     if channel.is_use:
         return None
+    if (said := parser.options.units.get(VALUES)) in ("count", "use"):
+        return "register" if said == "count" else None
     if channel.role == "register":
         return "register" if "register" in parser.chosen else "register or use"
     if parser.sheet.held:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import polars as pl
 
 from heatprint.core.units import Unit
+from heatprint.readers.parsing.answers import VALUES
 from heatprint.readers.parsing.choices import chosen_unit
 from heatprint.readers.parsing.numbers import holds_numbers
 from heatprint.readers.parsing.parser import Parser
@@ -15,7 +16,8 @@ from heatprint.readers.parsing.vocabulary import AMOUNTS, ENERGY_ROLES, FLOWS_NA
 from heatprint.readers.parsing.words import FLOWS, FUELS, PHASE, TARIFF, direction_of, meaning, words
 
 _PLAIN = re.compile(
-    r"\b(energ(y|ie|ia)|usage|used?|consum\w+|conso\w*|\w*verbrauch|\w*verbruik|volume|quantity|natural|of|in|de|d|"
+    r"\b(energ(y|ie?|ia)|usage|used?|consum\w+|conso\w*|\w*verbrauch|\w*verbruik|volume|quantity|natural|"
+    r"of|in|de|d(?= )|"
     r"gas|gaz|elec\w*|elek\w*|strom|stroom|power|demand|read(ing)?|meter|values?|interval|grid|to|from)\b"
 )
 _TARIFF_LABEL = rf"(?:(?:{TARIFF}|{PHASE}|active|rate|tariff?|tarief|index|\w*stand|\d) ?)+"
@@ -48,6 +50,11 @@ class Channel:
         return bool(says_tariff or re.fullmatch(_TARIFF_LABEL, self.label)) and not is_plain
 
     @property
+    def stem(self) -> str:
+        """What its title shares with those of a numbered or lettered set."""
+        return " ".join(re.sub(r"\d+|\b\w\b", "", words(self.title)).split())
+
+    @property
     def says_use(self) -> bool:
         return bool(re.search("us(e|age)|cons|verbr", words(self.title)))
 
@@ -75,6 +82,8 @@ def channel_of(parser: Parser, title: str, role: str) -> Channel:
         )
     if role == "register" and not (unit or units):
         unit = chosen_unit(options, "energy")
+    if unit and unit.quantity == "power" and options.units.get(VALUES) == "use":
+        role, unit = "energy", unit_named(f"{unit.symbol}h") or unit
     flow, fuel = meaning(name, FLOWS), meaning(name, FUELS)
     if fuel == "water" and unit and unit.quantity not in AMOUNTS:  # "Hot water (kWh)" is what heats it.
         fuel = None

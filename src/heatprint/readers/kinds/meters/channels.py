@@ -8,13 +8,15 @@ from itertools import groupby
 import numpy as np
 import polars as pl
 
+from heatprint.core.columns import TIMESTAMP
 from heatprint.core.fuels import HEAT_CONTENTS
 from heatprint.core.units import KWH, THERM
 from heatprint.core.wording import Advice, Option, listed
 from heatprint.readers.formats.days_across import columns_across
 from heatprint.readers.kinds.meters.carriers import is_water_circuit
 from heatprint.readers.kinds.meters.channel import Channel, channel_of
-from heatprint.readers.kinds.meters.evidence import measurements, values_of
+from heatprint.readers.kinds.meters.charges import may_be_bills
+from heatprint.readers.kinds.meters.evidence import MOST_SEARCHED, measurements, values_of
 from heatprint.readers.kinds.meters.flows import ask_if_flow, counted_once, note_submeters, with_flows, without_counters
 from heatprint.readers.parsing.numbers import holds_numbers
 from heatprint.readers.parsing.parser import Parser, typed
@@ -24,6 +26,7 @@ from heatprint.readers.parsing.words import MEAN, TOTAL, YARDSTICK, direction_of
 # How closely two columns' totals must agree to be one meter's: in other units or at other steps, and otherwise.
 _RESTATED, _COPIED = 0.05, 1e-9
 _HEAT_CONTENTS_DIFFER = 0.2  # From the usual one, among the gases that networks supply.
+_BLOCK, _MOST_BLOCKS = r"(block ?)?\d", 5
 _FROSTY, _WARMEST = 0.02, 50.0  # The least share of frost that is no stray reading, and the air's range. [°C]
 
 
@@ -35,6 +38,8 @@ def find_channels(parser: Parser, times: pl.Series) -> list[Channel]:
     if "meters" in parser.chosen:
         parser.use("meters", parser.chosen["meters"])
         return _wide(parser, found)
+    if blocks := _price_blocks(parser, found, times):
+        return blocks
     found = with_flows(parser, without_counters(parser, _without_yardsticks(parser, found)))
     found = _with_two_fuels(parser, found)
     if any(c.fuel == "electricity" for c in found):
@@ -43,7 +48,10 @@ def find_channels(parser: Parser, times: pl.Series) -> list[Channel]:
     if len(found) > 1 and any(c.label and not (c.flow or c.fuel or c.is_part) for c in found) and not is_stated:
         _ask_if_intervals(parser, found, times)
         _ask_if_temperature(parser, found)
-        return counted_once(parser, _wide(parser, found))
+        meters = counted_once(parser, _wide(parser, found))
+        if len(meters) == len(found):
+            _ask_if_meters(parser, meters)
+        return meters
 
     def series(channel: Channel) -> tuple[str, str]:
         return channel.fuel or "", channel.flow or ""
@@ -52,6 +60,7 @@ def find_channels(parser: Parser, times: pl.Series) -> list[Channel]:
     found = counted_once(parser, [each for alike in groups for each in _resolve(parser, alike)])
     ask_if_flow(parser, found)
     note_submeters(parser, found)
+    _ask_if_parts(parser, found)
     # Beside flows, a column with a name of its own is no more the meter than they are.
     has_flows = any(c.flow for c in found)
     return [
@@ -72,15 +81,15 @@ def _candidates(parser: Parser, times: pl.Series) -> list[Channel]:
     stated = [c for c in found if parser.stated_unit(c.title, METERED) or c.unit_column]
     # Litres of nothing in particular, beside energy, are water.
     stated = [c for c in stated if c.fuel or not c.unit or c.unit.quantity not in ("liquid", "mass")] or stated
-    stated += [c for c in found if stated and c not in stated and c.fuel in parser.options.units]
+    stated += [c for c in found if stated and c not in stated and _unit_key(c) in parser.options.units]
     nameless = parser.unclaimed()
     passed_over = [title for title in nameless if parser.stated_unit(title, ("energy",)) or "kwh" in words(title)]
-    passed_over += [each.title for each in found if stated and each not in stated and (each.fuel or each.flow)]
     if passed_over:
-        what = f"{listed(passed_over)} not read, as name and unit do not show it to be use."
-        fuels = [each.fuel for each in found if each.title == passed_over[0] and each.fuel]
-        fix = Option("unit", key=fuels[0], blank="UNIT") if fuels else Option("column", passed_over[0], "energy")
+        what = f"{listed(passed_over)} not read, as its name shows it to be no use."
+        fix = Option("column", passed_over[0], "energy")
         parser.note("energy_not_read", "warning", what, Advice("If it is, add ", fix, "."), about=passed_over)
+    if stated:
+        _doubt_unitless(parser, [each for each in found if each not in stated], stated)
     found = _most_direct(_without_water(parser, stated or found))
     is_whole = (
         stated
@@ -94,10 +103,82 @@ def _candidates(parser: Parser, times: pl.Series) -> list[Channel]:
     titles = [
         title for title in (*nameless, *parser.titles("heating", "cooling", "meters")) if title not in passed_over
     ]
+    if (named := parser.chosen.get("meters")) and parser.stated_unit(named, METERED):
+        titles = [title for title in titles if parser.stated_unit(title, METERED)]
     others = (channel_of(parser, title, "value") for title in measurements(parser, titles, times))
     # Beside a fuel's use, as on a bill, a column that names no fuel is of money or of something else.
     is_bill = "meters" not in parser.chosen and any(c.fuel and c.says_use and not c.label for c in found)
     return found + [channel for channel in others if channel.fuel != "water" and (channel.fuel or not is_bill)]
+
+
+def _unit_key(channel: Channel) -> str | None:
+    """What the user gives the unit of, to have a fuel or a flow read that has none beside columns that do."""
+    return channel.fuel or (channel.role if channel.flow else None)
+
+
+def _doubt_unitless(parser: Parser, unitless: list[Channel], stated: list[Channel]) -> None:
+    """A fuel or a flow that no other column has would be missing from the total."""
+    fuels, flows = {each.fuel for each in stated}, {None, "net", *(each.flow for each in stated)}
+    for each in unitless:
+        is_new = each.flow not in flows or each.fuel not in {None, "water", *fuels}
+        if is_new and (key := _unit_key(each)) and parser.cells[each.title].count():
+            usual = {"gas": ("m3", "kWh", "therms", "ccf"), "power": ("kW", "W")}.get(key, ("kWh", "Wh", "MWh"))
+            usual = ("L", "gal", "kWh") if "liquid" in HEAT_CONTENTS.get(key, ()) else usual
+            choices = [Option("unit", unit, key) for unit in usual]
+            parser.doubt_unread("energy_not_read", [each.title], "it has no unit.", choices)
+
+
+def _price_blocks(parser: Parser, channels: list[Channel], times: pl.Series) -> list[Channel]:
+    """Numbered columns of a bill's use add up if the last is at times empty beside the first. Otherwise, ask."""
+    is_numbered = all(re.fullmatch(_BLOCK, each.label) for each in channels)
+    is_alike = len({(each.fuel, each.flow, each.unit, each.says_use) for each in channels}) == 1
+    if "tariffs" not in parser.chosen:
+        if not (1 < len(channels) <= _MOST_BLOCKS and is_numbered and is_alike and channels[0].says_use):
+            return []
+        if (
+            channels[0].role != "energy"
+            or "meter" in words(channels[0].title)
+            or not may_be_bills(times.to_frame(TIMESTAMP))
+        ):
+            return []
+        first, *_, last = np.nan_to_num(values_of(parser, [each.title for each in channels])).T
+        if not first.all() or last.all():
+            choices = (Option("column", channels[0].title, role) for role in ("tariffs", "meters"))
+            why = f"{listed([each.title for each in channels])} may be one meter's price blocks, or a meter each."
+            parser.doubt(parser.either(why, *choices, column=channels[0].title))
+    else:
+        parser.use("tariffs", parser.chosen["tariffs"])
+    return _added_up(parser, channels)
+
+
+def _added_up(parser: Parser, channels: list[Channel]) -> list[Channel]:
+    titles = [channel.title for channel in channels]
+    parser.note("tariffs", "info", f"{listed(titles)} are added up, as one meter's tariffs or phases.", about=titles)
+    return [replace(channel, tariff=True) for channel in channels]
+
+
+def _ask_if_meters(parser: Parser, channels: list[Channel]) -> None:
+    """A few columns under titles that are neither known nor alike need not all be energy. Ask with their unit."""
+    stems = {each.stem for each in channels}
+    if parser.options.units.keys() & {*ENERGY_ROLES, *HEAT_CONTENTS} or any(c.fuel or c.flow for c in channels):
+        return
+    if len(stems) > 1 and len(channels) <= MOST_SEARCHED and not parser.doubts:
+        titles = [each.title for each in channels]
+        choices = [Option("column", titles[0], "meters"), *(Option("column", title, "energy") for title in titles)]
+        why = f"nothing shows whether {listed(titles)} are a meter each, or only one is energy."
+        parser.doubt(parser.either(why, *choices, column=titles[0]))
+
+
+def _ask_if_parts(parser: Parser, channels: list[Channel]) -> None:
+    """Beside plain "Usage", columns such as "Estimated usage" or "Kitchen" are seldom energy to add to it."""
+    plain = [each.title for each in channels if re.fullmatch(f"{TOTAL}|", each.label)]
+    is_one_flow = len({(each.fuel, each.flow) for each in channels}) == 1
+    if len(plain) == 1 and len(channels) > 1 and is_one_flow and all(each.own_meter for each in channels):
+        others = listed([each.title for each in channels if each.title not in plain])
+        why = f"it may be the whole use, so that {others} would count some of it twice, or one meter among others."
+        parser.doubt(
+            parser.either(why, *(Option("column", plain[0], role) for role in ("energy", "meters")), column=plain[0])
+        )
 
 
 def _with_two_fuels(parser: Parser, channels: list[Channel]) -> list[Channel]:
@@ -112,9 +193,8 @@ def _with_two_fuels(parser: Parser, channels: list[Channel]) -> list[Channel]:
     if not gas or math.isclose(kwh, gas, rel_tol=_HEAT_CONTENTS_DIFFER):
         return channels
     if other.is_amount and "gas" not in parser.options.units:
-        fix = Advice("If it is gas, add ", Option("unit", typed(other.unit), "gas"), ".")
-        what = f'"{other.title}" is not read: it is not the kWh in another unit, and may be water.'
-        parser.note("energy_not_read", "warning", what, fix, about=[other.title])
+        why = "it is not the kWh in another unit, and may be water or gas."
+        parser.doubt_unread("energy_not_read", [other.title], why, [Option("unit", typed(other.unit), "gas")])
         return channels
     fuels = {plain[KWH]: "electricity", other: "gas"}
     return [replace(each, fuel=fuels.get(each, each.fuel)) for each in channels]
@@ -149,13 +229,9 @@ def _ask_if_temperature(parser: Parser, channels: list[Channel]) -> None:
         is_like_air = np.mean(values < 0) > _FROSTY and not (np.abs(values) > _WARMEST).any()
         if is_like_air and each.label and not (each.is_stated or each.fuel or each.flow):
             as_air, as_meter = (Option("column", each.title, key) for key in ("outdoor_temperature", "meters"))
-            raise parser.error(
-                "it has numbers below zero, so it may be a temperature and no meter.",
-                Advice("Add ", as_air, " or ", as_meter, "."),
-                code="ambiguous",
-                column=each.title,
-                questions=[parser.question(as_air, as_meter, column=each.title)],
-            )
+            why = "it has numbers below zero, so it may be a temperature and no meter."
+            parser.doubt(parser.either(why, as_air, as_meter, column=each.title))
+            return
 
 
 def _ask_if_intervals(parser: Parser, channels: list[Channel], times: pl.Series) -> None:
@@ -164,13 +240,14 @@ def _ask_if_intervals(parser: Parser, channels: list[Channel], times: pl.Series)
     if groups and not groups[0].is_plain and times.dt.truncate("1d").equals(times):
         first, *_, last = groups[0].titles
         intervals, meters = Option("column", first, "intervals"), Option("column", first, "meters")
-        raise parser.error(
+        refusal = parser.error(
             f'"{first}" to "{last}" may be the intervals of each day, or a meter each.',
             Advice("Add ", intervals, " or ", meters, "."),
             code="ambiguous",
             subjects=groups[0].titles,
             questions=[parser.question(intervals, meters, column=first)],
         )
+        parser.doubt(refusal)
 
 
 def _counts_of_units(parser: Parser, role: str) -> list[str]:
@@ -213,12 +290,7 @@ def _resolve(parser: Parser, alike: list[Channel]) -> list[Channel]:
         return [_fullest(parser, alike)]
     whole = [channel for channel in alike if re.fullmatch(f"{TOTAL}|", channel.label)]
     if all(channel.is_part for channel in alike if channel not in whole):
-        if not whole:
-            titles = [channel.title for channel in alike]
-            parser.note(
-                "tariffs", "info", f"{listed(titles)} are added up, as one meter's tariffs or phases.", about=titles
-            )
-        return whole[:1] or [replace(channel, tariff=True) for channel in alike]
+        return whole[:1] or _added_up(parser, alike)
     return _wide(parser, alike)
 
 
@@ -233,7 +305,7 @@ def _fullest(parser: Parser, same: list[Channel]) -> Channel:
     ]
     restated = len({(channel.unit, series.count()) for channel, series in values.items()}) == len(same)
     if totals and not math.isclose(min(totals), max(totals), rel_tol=_RESTATED if restated else _COPIED):
-        raise parser.rivals(same[0].role, [channel.title for channel in same], "the energy")
+        parser.doubt(parser.rivals(same[0].role, [channel.title for channel in same], "the energy"))
     return max(same, key=lambda channel: values[channel].count())
 
 

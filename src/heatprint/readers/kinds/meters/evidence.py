@@ -18,8 +18,12 @@ Table = NDArray[np.float64]
 MOST_SEARCHED = 9  # Among so many columns, every signed sum is tried: 3⁹ / 2 of them.
 ROWS = 300  # Those that are looked at.
 _FEWEST_VALUES = 4  # The distinct values that each column needs, for an identity to be no accident.
+_FEWEST_STATES = 10  # So many rows of 0 and 1 are no small meter's.
 _HOLDS = 0.95  # The share of rows in which an identity must hold.
 _RELATIVE = 0.005  # How far off it may be, beyond rounding.
+_SAME_RISE = 0.05  # How far apart the rises of two counts of one energy may be, as one is often rounded coarsely.
+RISES_A_RESTART = 3  # Values that rise so much more often than they fall are a count, perhaps of each day alone.
+SMOOTH = 0.01  # A count that runs both ways moves by less than this share of its lowest reading in a step.
 _LONGEST_DIGITS = 6  # Decimals that rounding is looked for in.
 _LARGEST_WHOLE = 1e9  # Whole numbers that are all larger are ids or times.
 _CALENDAR_PARTS = ("year", "quarter", "month", "week", "day", "ordinal_day", "weekday", "hour", "minute")
@@ -32,14 +36,21 @@ def measurements(parser: Parser, titles: Sequence[str], times: pl.Series) -> lis
     columns = {title: parser.cells[title].cast(pl.Float64, strict=False) for title in whole}
     parts = [getattr(times.dt, part)().cast(pl.Float64) for part in _CALENDAR_PARTS] if whole else []
     others = [title for title, values in columns.items() if _is_label(values, parts)]
+    others += [title for title, values in columns.items() if _is_state(parser, values)]
     constant = []
     if len(times) >= _FEWEST_VALUES:
         constant = [title for title, values in columns.items() if values.min() == values.max() != 0]
         constant = [title for title in constant if title not in others] * (len({*others, *constant}) < len(titles))
     if others := [title for title in titles if title in (*others, *constant)]:
-        what = f"{listed(others)} not read: such numbers are ids, settings or counts, and no use."
+        what = f"{listed(others)} not read: such numbers are ids, settings, states or counts, and no use."
         parser.note("not_measurements", "warning" if constant else "info", what, about=others)
     return [title for title in titles if title not in others]
+
+
+def _is_state(parser: Parser, values: pl.Series) -> bool:
+    """Whether a column is only 0 and 1, and has both."""
+    has_amounts = parser.anywhere(f"has more than 0 and 1 in {values.name}", not values.is_in([0.0, 1.0]).all())
+    return not has_amounts and len(values) >= _FEWEST_STATES and values.drop_nulls().n_unique() == 2
 
 
 def _is_label(values: pl.Series, parts: Sequence[pl.Series]) -> bool:
@@ -114,6 +125,21 @@ def counters(run: Table) -> set[int]:
         if is_one_way and any(in_proportion(np.abs(rise), each) for each in (run[1:, use], run[:-1, use])):
             found.add(counter)
     return found
+
+
+def restarting_copies(run: Table) -> set[int]:
+    """The columns that rise by as much as a count does but start again, as "Yield today" beside "Total yield"."""
+    changes = np.nan_to_num(np.diff(run, axis=0))
+    changes = changes if (changes > 0).sum() >= (changes < 0).sum() else -changes  # The latest row may be first.
+    rises, falls, risen = (changes > 0).sum(axis=0), (changes < 0).sum(axis=0), changes.clip(0).sum(axis=0)
+    is_count = (rises >= _FEWEST_VALUES) & (rises > RISES_A_RESTART * falls)
+    lowest = np.where(np.isfinite(run), run, np.inf).min(axis=0)
+    return {
+        copy
+        for copy, count in permutations(np.flatnonzero(is_count).tolist(), 2)
+        if not falls[count] and (falls[copy] or lowest[copy] == 0) and lowest[count] > risen[count]
+        if abs(risen[copy] - risen[count]) <= _SAME_RISE * risen[count]
+    }
 
 
 def in_proportion(first: Table, second: Table) -> bool:

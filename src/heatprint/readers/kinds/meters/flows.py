@@ -17,7 +17,16 @@ from heatprint.readers.notes import Notes
 from heatprint.readers.parsing.answers import NEGATIVE
 from heatprint.readers.parsing.parser import Parser
 from heatprint.readers.parsing.vocabulary import AMOUNTS
-from heatprint.readers.parsing.words import CONSUMPTION, FEEDING_IN, MAIN, PRODUCTION, ROUTE, STORAGE, words
+from heatprint.readers.parsing.words import (
+    CONSUMPTION,
+    FEEDING_IN,
+    MAIN,
+    PRODUCTION,
+    ROUTE,
+    SOLAR_PLANT,
+    STORAGE,
+    words,
+)
 
 # Of the rows with generation, a grid meter has use too in under the first share, and a building in over the second.
 _SELDOM_BOTH, _ALWAYS_BOTH = 0.5, 0.95
@@ -30,7 +39,9 @@ def without_counters(parser: Parser, channels: list[Channel]) -> list[Channel]:
     """Without the meter readings that stand beside their own use."""
     if not 1 < len(channels) <= evidence.MOST_SEARCHED:
         return channels
-    found = evidence.counters(evidence.values_of(parser, [each.title for each in channels], in_a_run=True))
+    run = evidence.values_of(parser, [each.title for each in channels], in_a_run=True)
+    sizes = np.array([each.unit.size if each.unit else 1 for each in channels])
+    found = evidence.counters(run) or evidence.restarting_copies(run * sizes)
     if titles := [channels[place].title for place in sorted(found)]:
         what = f"{listed(titles)} not read: a meter's count, of which another column has the use."
         parser.note("restated_columns", "info", what, about=titles)
@@ -39,6 +50,7 @@ def without_counters(parser: Parser, channels: list[Channel]) -> list[Channel]:
 
 def with_flows(parser: Parser, channels: list[Channel]) -> list[Channel]:
     """What a column means only beside others: a battery is no use, and use beside generation may be all or bought."""
+    channels = _with_flow_of_set(parser, channels)
     batteries = [each.title for each in channels if re.search(STORAGE, words(each.title))]
     if batteries and len(batteries) < len(channels) and any(each.flow for each in channels):
         what = f"{listed(batteries)} not read: what a battery takes and gives is in the other columns."
@@ -63,6 +75,15 @@ def with_flows(parser: Parser, channels: list[Channel]) -> list[Channel]:
             changed = {uses[0]: "import", generator: "export"} if both < _SELDOM_BOTH else {}
             changed |= dict.fromkeys(named if both > _ALWAYS_BOTH else (), "consumption")
     return [replace(each, flow=changed[each], label="") if each in changed else each for each in channels]
+
+
+def _with_flow_of_set(parser: Parser, channels: list[Channel]) -> list[Channel]:
+    """If the user says that "Inverter 1" generates, so does "Inverter 2"."""
+    named = next((each for each in channels if parser.chosen.get("generation") == each.title), None)
+    alike = [each for each in channels if named and not each.flow and each.stem == named.stem]
+    if not (named and alike and re.search(SOLAR_PLANT, named.stem)):
+        return channels
+    return [replace(c, flow="generation", label=words(c.title)) if c in (named, *alike) else c for c in channels]
 
 
 def _without_routes(parser: Parser, channels: list[Channel]) -> list[Channel]:
@@ -113,13 +134,8 @@ def ask_if_flow(parser: Parser, channels: list[Channel]) -> None:
     for each in channels:
         if not (each.flow or each.label or each.says_use) and each.fuel in (None, "electricity"):
             choices = [Option("column", each.title, flow) for flow in ("generation", "consumption", "net")]
-            raise parser.error(
-                "beside import and export, it does not say which energy it is.",
-                Advice("Add ", choices[0], ", or the same with consumption or net."),
-                code="ambiguous",
-                column=each.title,
-                questions=[parser.question(*choices, column=each.title)],
-            )
+            why = "beside import and export, it does not say which energy it is."
+            parser.doubt(parser.either(why, *choices, column=each.title))
 
 
 def with_signs(parser: Parser, channels: list[Channel], rows: pl.DataFrame) -> pl.DataFrame:
@@ -132,13 +148,8 @@ def with_signs(parser: Parser, channels: list[Channel], rows: pl.DataFrame) -> p
     title, meant = channels[0].title, parser.options.units.get(NEGATIVE)
     if meant is None and not any(each.says_use or each.flow for each in channels):
         as_use, as_export = (Option("unit", each, NEGATIVE) for each in ("use", "export"))
-        raise parser.error(
-            "no number is above zero, so it may be use with a minus sign, or what the building exports.",
-            Advice("Add ", as_use, " or ", as_export, "."),
-            code="ambiguous",
-            column=title,
-            questions=[parser.question(as_use, as_export, key=NEGATIVE, column=title)],
-        )
+        why = "no number is above zero, so it may be use with a minus sign, or what the building exports."
+        parser.doubt(parser.either(why, as_use, as_export, column=title, key=NEGATIVE))
     parser.note("negative_use", "info", f'"{title}" is {meant or "use"}, written with a minus sign.', about=[title])
     flow = pl.when(is_inward).then(pl.lit("export")).otherwise(FLOW if FLOW in rows.columns else None).alias(FLOW)
     return rows.with_columns(pl.coalesce(inward.abs(), ENERGY), *[flow] * (meant == "export"))
@@ -265,10 +276,12 @@ def _ask_if_in_proportion(parser: Parser, channels: dict[int, Channel], table: e
         if evidence.in_proportion(*table[:, pair].T):
             titles = [channels[place].title for place in pair]
             choices = [*(Option("column", title, "energy") for title in titles), Option("column", titles[0], "meters")]
-            raise parser.error(
+            refusal = parser.error(
                 f"{listed(titles)} are in proportion, so one may be the other in money or in another unit.",
                 Advice("Name the energy, as in ", choices[0], ", or add ", choices[-1], " if each column is a meter."),
                 code="ambiguous",
                 subjects=titles,
                 questions=[parser.question(*choices, column=titles[0])],
             )
+            parser.doubt(refusal)
+            return

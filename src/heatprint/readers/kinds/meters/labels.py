@@ -17,7 +17,10 @@ from heatprint.readers.parsing.words import (
     ESTIMATE,
     FLOWS,
     FUELS,
+    PRODUCTION,
     TARIFF,
+    USE_WORDS,
+    any_word,
     keywords,
     meaning,
     translate,
@@ -44,7 +47,7 @@ def identities(parser: Parser, times: pl.DataFrame) -> list[pl.Series]:
     titles = parser.titles("category") + separating_columns(parser, keys, has_ids=meters is not None)
     categories = [parser.text("category", title) for title in titles if _is_text(parser, title)]
     for name, known in ((FUEL, FUELS), (FLOW, FLOWS)):
-        meant_by = partial(meaning, table=known)
+        meant_by = partial(meaning, table=known | _production(categories) if name == FLOW else known)
         said = ((cells, translate(cells, meant_by)) for cells in categories)
         if (title := parser.one(name)) and _is_text(parser, title):
             columns[name] = keywords(parser.text(name, title), known).alias(name)
@@ -58,6 +61,13 @@ def identities(parser: Parser, times: pl.DataFrame) -> list[pl.Series]:
         if _parts_rows(periods.with_columns(columns.values()), parser.cells[title]):
             columns |= _tariffs_or_series(parser, title, columns.get(METER))
     return list(columns.values())
+
+
+def _production(categories: list[pl.Series]) -> dict[str, str]:
+    """Among rows that are just "Consumption", those that are just "Production" are generation."""
+    texts = [{words(text) for text in cells.unique().drop_nulls()} for cells in categories]
+    has_use = any(re.fullmatch(any_word(USE_WORDS), text) for each in texts for text in each)
+    return {"generation": f"{FLOWS['generation']}|^{PRODUCTION}$"} if has_use else {}
 
 
 def _lists_fuels(parser: Parser, title: str) -> bool:

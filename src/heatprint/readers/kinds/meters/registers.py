@@ -3,10 +3,10 @@
 import polars as pl
 import polars.selectors as cs
 
-from heatprint.core.clock import instant
 from heatprint.core.columns import COST, DEMAND, END, ENERGY, ESTIMATED, TIMESTAMP, UTC_OFFSET
-from heatprint.core.wording import Advice, Count, Option, Text
+from heatprint.core.wording import Count, Text
 from heatprint.readers.dataset import Anywhere
+from heatprint.readers.kinds.meters.counts import LEVEL, SIGNED, TO_DATE, counting_series
 from heatprint.readers.kinds.meters.periods import WITHIN_DAY, nearest_day
 from heatprint.readers.kinds.meters.series import MODE, SCALE, SIDE, SIDES, STORED, is_stored, marked
 from heatprint.readers.notes import Notes, earliest
@@ -28,18 +28,13 @@ from heatprint.readers.steps import (
 )
 
 # The thresholds here are our own choices.
-_ENOUGH, _RISES_A_FALL = 20, 9  # No building's use rises on nine in ten of this many steps.
-_ENOUGH_FALLS = 30
-_RISES_A_FALL_IF_NAMED = 3  # Where the title says that the values are readings.
-_SUSPICIOUS = 4  # So many rises without a fall may be either.
-_STEADY_LONG, _STEADY_SHORT = 0.05, 0.005  # No use that only rises stays so near itself, for long or at all.
 _NEARLY_FULL = 0.8  # Of the dials' highest number, before a rollover.
+_RUN_BACK = 0.1  # A count that runs both ways was replaced if it loses a larger share of itself in a step.
 _ROLLOVER_RISES = 2  # The use across a rollover is at most this many of the largest rise,
 _DIAL_RISES = 20  # and the dials hold more than this many.
 _ON_OWN_STEP = 0.7  # With a smaller share of its readings on one step, a register is shared out by hours.
 _LONGEST_GAP = 2 * DAY  # Use shared out over a longer gap would pass for days that were measured.
 _VALUE = pl.col(ENERGY)
-_LEVEL = "\0level"
 
 
 def difference_registers(
@@ -52,7 +47,7 @@ def difference_registers(
     candidate = marked(rows, MODE, "use or register", "either", "register or use", "register")
     if not rows.select(candidate.any()).item():
         return rows, rows.clear()
-    series = _registers(rows.filter(candidate), notes, title, anywhere)
+    series = counting_series(rows.filter(candidate), notes, title, anywhere)
     if series.is_empty():
         return rows, rows.clear()
     keys = series_keys(rows) or [MODE]
@@ -61,50 +56,15 @@ def difference_registers(
         (False, "count up, so they are read as a register"),
         (True, "fall, so they are read as a level"),
     ):
-        if (some := series.filter(pl.col(_LEVEL) == is_level)).height:
+        if (some := series.filter(pl.col(LEVEL) == is_level)).height:
             notes.note("register", "info", f"the values only {way}, and their differences used.", about=some)
-    rising = registers.with_columns(pl.when(_LEVEL).then(-_VALUE).otherwise(_VALUE)).drop(
-        _LEVEL, MODE, SIDE, strict=False
+    if (some := series.filter(TO_DATE)).height:
+        notes.note("register_restarts", "info", "the count starts again with each day, month or year.", about=some)
+    rising = registers.with_columns(pl.when(LEVEL).then(-_VALUE).otherwise(_VALUE)).drop(
+        LEVEL, MODE, SIDE, strict=False
     )
     rows = pl.concat([others, _differences(rising, notes, anywhere)], how="diagonal")
     return rows.drop(STORED, strict=False), registers
-
-
-def _registers(rows: pl.DataFrame, notes: Notes, title: str, anywhere: Anywhere) -> pl.DataFrame:
-    """The keys of the series that are registers, and whether each counts down, as the level in a tank does."""
-    keys = series_keys(rows) or [MODE]
-    change = _VALUE.sort_by(instant(rows)).drop_nulls().diff()
-    rises, falls, leaning = pl.col("rises"), pl.col("falls"), pl.col("leaning")
-    series = rows.group_by(keys).agg(
-        rises=(change > 0).sum(),
-        falls=(change < 0).sum(),
-        leaning=pl.col(MODE).first(),
-        steady=(_VALUE.max() - _VALUE.min())
-        < _VALUE.min() * pl.when(_VALUE.count() > _ENOUGH).then(_STEADY_LONG).otherwise(_STEADY_SHORT),
-    )
-    clear = ((rises >= _ENOUGH) & (_RISES_A_FALL * falls <= rises)) | (pl.col("steady") & (rises >= 2) & (falls == 0))
-    named = (leaning == "register") | ((leaning == "register or use") & (_RISES_A_FALL_IF_NAMED * falls <= rises + 1))
-    # A register that hardly moved, such as an unused tariff's, goes with the others.
-    has_others = anywhere("a series plainly counts up", series.select(clear.any()).item())
-    # Use may well fall for three weeks of a spring, so a level needs more steps than a count does.
-    is_level = (falls >= _ENOUGH_FALLS) & (_RISES_A_FALL * rises <= falls) & (leaning != "use or register")
-    is_level |= leaning.is_in(["register", "register or use"]) & (falls >= _RISES_A_FALL_IF_NAMED * (rises + 1))
-    series = series.with_columns(
-        is_level.alias(_LEVEL), register=clear | named | is_level | (has_others & (falls == 0))
-    )
-    unclear = series.filter(~pl.col("register"), leaning == "either", falls == 0, rises >= _SUSPICIOUS)
-    if unclear.height:
-        title = title.split(", ")[0]
-        as_use, as_readings = Option("column", title, "energy"), Option("column", title, "register")
-        raise notes.error(
-            "the few values only rise, so they may be use or meter readings.",
-            Advice("Add ", as_use, " for use, or ", as_readings, " for readings."),
-            code="ambiguous",
-            column=title,
-            subjects=sorted(notes.ids_in(unclear)),
-            questions=[notes.question(as_use, as_readings, column=title)],
-        )
-    return series.filter("register").select(*keys, _LEVEL)
 
 
 def _differences(rows: pl.DataFrame, notes: Notes, anywhere: Anywhere) -> pl.DataFrame:
@@ -162,12 +122,12 @@ def _of_the_file(rows: pl.DataFrame) -> pl.DataFrame:
 def _without_glitches(rows: pl.DataFrame, notes: Notes) -> pl.DataFrame:
     """Drop readings that leave the count and come back to it: zeros while a logger is offline, and lone misreads."""
     every, nonzero = rows, pl.when(_VALUE != 0).then(_VALUE)
-    rows = rows.filter(
-        ~in_series((_VALUE == 0) & (nonzero.backward_fill() >= nonzero.forward_fill()), rows).fill_null(False)
-    )
+    offline = (_VALUE == 0) & (nonzero.backward_fill() >= nonzero.forward_fill()) & ~pl.col(TO_DATE)
+    rows = rows.filter(~in_series(offline, rows).fill_null(False))
+    only_rises = ~pl.col(SIGNED) & ~pl.col(TO_DATE)
     before, after = _VALUE.shift(), _VALUE.shift(-1)
     for stray in (after < _VALUE, before > _VALUE):
-        rows = rows.filter(~in_series(stray & (before <= after), rows).fill_null(False))
+        rows = rows.filter(~in_series(stray & (before <= after) & only_rises, rows).fill_null(False))
     if count := every.height - rows.height:
         keys = [*series_keys(rows), TIMESTAMP, ENERGY]
         strays = every.join(rows, on=keys, how="anti", nulls_equal=True)
@@ -182,20 +142,23 @@ def _rises(rows: pl.DataFrame, notes: Notes) -> pl.DataFrame:
     after, scale = pl.col("\0next"), pl.col(SCALE).fill_null(1.0) if SCALE in rows.columns else pl.lit(1.0)
     rise, full = after - _VALUE, 10 ** (_VALUE / scale).log10().floor().add(1) * scale
     largest = in_series(rise.max(), rows)
-    rolled = (rise < 0) & (_NEARLY_FULL * full < _VALUE)
+    ran_back = pl.col(SIGNED) & (-rise < _RUN_BACK * _VALUE.abs())
+    fell = (rise < 0) & ~ran_back & ~pl.col(TO_DATE)
+    rolled = fell & (_NEARLY_FULL * full < _VALUE)
     rolled &= (rise + full <= _ROLLOVER_RISES * largest) & (full > _DIAL_RISES * largest)
     # A counter that restarts from zero loses little within an hour. Over longer, the use is not known.
     restarted = (rise < 0) & after.is_between(0, largest) & (pl.col(LENGTH) <= HOUR)
+    restarted |= pl.col(TO_DATE)
     is_news = ~is_stored(rows).shift(-1, fill_value=False) if STORED in rows.columns else pl.lit(True)
     for code, found, what in (
         ("register_rollover", rolled, "passed its highest number"),
-        ("register_reset", (rise < 0) & ~rolled, "was reset, replaced or refilled"),
+        ("register_reset", fell & ~rolled, "was reset, replaced or refilled"),
     ):
         if (falls := rows.filter(found, is_news)).height:
             when = Text(Count(falls.height, "time"), ", first after ", earliest(falls[TIMESTAMP]), ".")
             notes.note(code, "warning", f"the register {what} ", when, about=falls)
-    energy = pl.when(rise >= 0).then(rise).when(rolled).then(rise + full).when(restarted).then(after)
-    return rows.with_columns(energy.alias(ENERGY)).drop("\0next")
+    energy = pl.when((rise >= 0) | ran_back).then(rise).when(rolled).then(rise + full).when(restarted).then(after)
+    return rows.with_columns(energy.alias(ENERGY)).drop("\0next", SIGNED, TO_DATE)
 
 
 def add_tariffs(rows: pl.DataFrame) -> pl.DataFrame:

@@ -13,9 +13,12 @@ from heatprint.readers.kinds.meters.carriers import heat_power, is_water_circuit
 from heatprint.readers.kinds.meters.channel import Channel
 from heatprint.readers.kinds.meters.channels import find_channels
 from heatprint.readers.kinds.meters.charges import charges, may_be_bills
+from heatprint.readers.kinds.meters.doubts import doubt_values
+from heatprint.readers.kinds.meters.evidence import MOST_SEARCHED
 from heatprint.readers.kinds.meters.flows import with_signs
 from heatprint.readers.kinds.meters.labels import ID_ROLES, estimates, identities
 from heatprint.readers.kinds.meters.series import MODE, RANK, SIDE, SIDES, in_mode, marked
+from heatprint.readers.kinds.meters.sun import with_sun
 from heatprint.readers.kinds.repeats import refuse_clashes
 from heatprint.readers.kinds.shared import conditions, outdoor_temperature
 from heatprint.readers.parsing.parser import Parser
@@ -26,6 +29,11 @@ from heatprint.readers.steps import PART, series_keys
 
 
 def meter_rows(parser: Parser) -> pl.DataFrame:
+    with parser.asking_once():
+        return _meter_rows(parser)
+
+
+def _meter_rows(parser: Parser) -> pl.DataFrame:
     parser.id_roles = ID_ROLES
     rows = _times(parser)
     outdoor = outdoor_temperature(parser, needed=not parser.options.weather_elsewhere)
@@ -47,11 +55,16 @@ def meter_rows(parser: Parser) -> pl.DataFrame:
     pieces, has_charges = [], may_be_bills(rows)
     for channel in channels:
         own = rows.with_columns(charges(parser, channel, channels)) if has_charges else rows
-        pieces.append(_channel_rows(parser, channel, own, named=len(channels) > 1))
+        piece = _channel_rows(parser, channel, own, named=len(channels) > 1)
+        if len(channels) <= MOST_SEARCHED:  # One answer could not settle a fleet's columns.
+            doubt_values(parser, channel, piece)
+            piece = with_sun(parser, channel, piece, channels)
+        pieces.append(piece)
+    rows = with_signs(parser, channels, pl.concat(pieces, how="diagonal"))
     parser.ask_units()
-    rows = _energy_only(parser, pl.concat(pieces, how="diagonal"))
+    rows = _energy_only(parser, rows)
     refuse_clashes(parser, rows, [*series_keys(rows), *{END, UTC_OFFSET, ESTIMATED} & set(rows.columns)], ENERGY)
-    return _as_deliveries(parser, with_signs(parser, channels, rows))
+    return _as_deliveries(parser, rows)
 
 
 def _as_deliveries(parser: Parser, rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,0 +1,131 @@
+"""Energy of no stated flow that may be generation or export: it follows the sun, or its file hints so."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import polars as pl
+
+from heatprint.core.columns import ENERGY, FLOW, FUEL, LEAVING, METER, TIMESTAMP, UTC_OFFSET
+from heatprint.core.wording import Option, listed
+from heatprint.readers.kinds.meters.channel import Channel
+from heatprint.readers.kinds.meters.doubts import FIRST_ROWS, with_changes
+from heatprint.readers.kinds.meters.evidence import MOST_SEARCHED, RISES_A_RESTART
+from heatprint.readers.parsing.answers import DAYTIME
+from heatprint.readers.parsing.parser import Parser
+from heatprint.readers.parsing.vocabulary import FLOWS_NAMED
+from heatprint.readers.parsing.words import DAYTIME_LOADS, FEEDING_IN, FLOWS, SOLAR_PLANT, any_word, words
+
+# Our own choices:
+_DARK, _FAINT = 0.02, 0.5  # Of the highest hour's mean: nothing but standby, and the sun's morning and evening.
+_SUNNY_HOURS = (6, 18)  # The fewest and the most hours with sun, on an average day.
+_FAINT_SHARE = 0.25  # Of those hours. A sine has a third, and opening hours next to none.
+_NOON = (9, 15)  # The hours that may be highest, on a local clock.
+_TITLE_WORDS = 8  # A longer line above the table is small print.
+_SPREAD = 997  # Rows so far apart show that a table has many series, without a look at all.
+_MADE = any_word("produ[ckz]+t?(ion|ione|ie|ja|ao) generation yield ertrag erzeugung opbrengst")
+_NAME = "\0name"
+_VALUE = pl.col(ENERGY)
+
+
+def with_sun(parser: Parser, channel: Channel, rows: pl.DataFrame, channels: Sequence[Channel]) -> pl.DataFrame:
+    """A column's rows, with the flow that the user gave to what follows the sun. Without one, that is asked for."""
+    if channel.flow or channel.fuel not in (None, "electricity") or channel.is_amount or channel.tariff:
+        return rows
+    burns = FUEL in rows.columns and (rows[FUEL] != "electricity").any()
+    if re.search(DAYTIME_LOADS, channel.label) or parser.anywhere(f"has fuels in {channel.title}", burns):
+        return rows
+    has_flows = parser.anywhere(f"has flows in {channel.title}", FLOW in rows.columns and rows[FLOW].count() > 0)
+    if not channel.own_meter:
+        rows = _with_daytime_series(parser, channel, rows)
+    if has_flows:
+        return rows
+    is_sunny = not parser.anywhere(f"has more than sun in {channel.title}", not _follows_sun(rows))
+    if said := [flow for flow in FLOWS_NAMED if flow in parser.chosen]:
+        leaving = [flow for flow in said if flow in LEAVING]
+        return rows.with_columns(pl.lit(leaving[0]).alias(FLOW)) if leaving and is_sunny else rows
+    if is_sunny:
+        _ask_flow(parser, channel, "its values follow the sun")
+    elif not (channel.says_use or any(each.flow or each.says_use for each in channels)) and (hint := _hint(parser)):
+        _ask_flow(parser, channel, f'the file speaks of "{hint}"')
+    return rows
+
+
+def _with_daytime_series(parser: Parser, channel: Channel, rows: pl.DataFrame) -> pl.DataFrame:
+    """Among a site's few series, those that follow the sun while others do not."""
+    if not (keys := [key for key in (METER, FLOW) if key in rows.columns]):
+        return rows
+    is_fleet = any(some.n_unique(keys) > MOST_SEARCHED for some in (rows.gather_every(_SPREAD), rows))
+    if parser.anywhere("has many series", is_fleet):
+        return rows
+    name = pl.concat_str(keys, separator="/", ignore_nulls=True).replace("", channel.title)
+    flow = pl.col(FLOW) if FLOW in rows.columns else pl.lit(None, pl.String)
+    series = rows.with_columns(name.alias(_NAME), flow.alias(FLOW)).partition_by(_NAME)
+    flowless = {some[_NAME][0]: some for some in series if some[FLOW][0] not in FLOWS_NAMED}
+    sunny = sorted(
+        each for each, some in flowless.items() if _follows_sun(some) and not re.search(DAYTIME_LOADS, words(each))
+    )
+    has_others = parser.anywhere("has series by night", len(sunny) < len(series))
+    said = parser.options.units.get(DAYTIME)
+    has_net = len(series) > 2 and (rows[ENERGY] < 0).any()  # Then their arithmetic will give the flows.
+    if not (sunny and has_others) or said == "use" or (has_net and said is None):
+        return rows
+    if said is None:
+        choices = (Option("unit", each, DAYTIME) for each in ("generation", "export", "use"))
+        why = f"the values of {listed(sunny)} follow the sun, so they may be what is generated or exported, and no use."
+        parser.doubt(parser.either(why, *choices, column=channel.title, key=DAYTIME))
+    return rows.with_columns(pl.when(name.is_in(sunny)).then(pl.lit(said, pl.String)).otherwise(flow).alias(FLOW))
+
+
+def _ask_flow(parser: Parser, channel: Channel, evidence: str) -> None:
+    if not any(choice.key == "generation" for each in parser.doubts or () for choice in each.questions[0].choices):
+        choices = (Option("column", channel.title, flow) for flow in ("generation", "export", "import"))
+        why = f"{evidence}, so it may be what is generated or exported, and no use."
+        parser.doubt(parser.either(why, *choices, column=channel.title))
+
+
+def _hint(parser: Parser) -> str | None:
+    """A word for generation or export in the file's name, above its table, or in the title of a column beside."""
+    plant = f"{SOLAR_PLANT}|{FEEDING_IN}"
+    lines = [cell for row in parser.sheet.preamble for cell in row if len(cell.split()) <= _TITLE_WORDS]
+    above = [PurePath(parser.sheet.name).name, *lines]
+    beside = [title for title, role in parser.roles.items() if role not in ("solar", "driver")]
+    # Elsewhere, "export" is the download and "generated" its date.
+    stated = [cell for row in parser.sheet.preamble for cell in row[1:]]
+    texts = (cells.head(FIRST_ROWS) for cells in parser.cells if cells.dtype == pl.String)
+    stated += [cells[0] for cells in texts if cells.count() and cells.n_unique() == 1]
+    for some, pattern in (
+        (above, f"{plant}|{_MADE}"),
+        (beside, rf"(?:{plant})(?! (w|rad|irrad|gain))"),
+        (stated, f"^(?:{FLOWS['export']}|{_MADE}|{plant})$"),
+    ):
+        if found := next(filter(None, (re.search(pattern, words(text)) for text in some)), None):
+            return found[0]
+    return None
+
+
+def _follows_sun(rows: pl.DataFrame) -> bool:
+    return _is_bell(rows.head(FIRST_ROWS)) and (rows.height <= FIRST_ROWS or _is_bell(rows))
+
+
+def _is_bell(rows: pl.DataFrame) -> bool:
+    """Whether the average day is nothing at night and a bell by day. Hours that have no rows count as night."""
+    rows = with_changes(rows)
+    change = pl.col("change")
+    is_count = (change > 0).sum() > RISES_A_RESTART * (change < 0).sum()
+    amount = pl.when(is_count).then(change.clip(lower_bound=0)).otherwise(_VALUE)
+    hours = rows.select(hour=pl.col(TIMESTAMP).dt.hour(), amount=amount).group_by("hour").mean().drop_nulls()
+    if not (hours["amount"] > 0).any():
+        return False
+    share, hour = pl.col("amount") / pl.col("amount").max(), pl.col("hour")
+    lit, peak = share.abs() > _DARK, hour.sort_by("amount", "hour").last()
+    from_peak = ((hour - peak + 12) % 24 - 12).filter(lit)
+    is_in_utc = UTC_OFFSET in rows.columns and (rows[UTC_OFFSET] == 0).all()
+    is_bell = (
+        lit.sum().is_between(*_SUNNY_HOURS)
+        & (from_peak.max() - from_peak.min() < lit.sum())
+        & ((lit & (share < _FAINT)).sum() >= _FAINT_SHARE * lit.sum())
+        & (from_peak.min() < -1)
+        & (from_peak.max() > 1)
+    )
+    return bool(hours.select(is_bell & (peak.is_between(*_NOON) | is_in_utc)).item())
