@@ -14,11 +14,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from scipy.optimize import minimize
-from tuning_data import fleet_of, pairs, table_of
+from tuning_data import MONTH, fleet_of, pairs, table_of
 
 import heatprint
 from heatprint.models import baselines, totals
-from heatprint.models.layout import offsets_of
 
 QUARTERS = [(first, first + 3) for first in range(0, 12, 3)]
 # Bills, model, months of training, the reporting periods in months after it, and the case's weight.
@@ -30,14 +29,16 @@ CASES = (
     (True, "auto", 12, QUARTERS, 1),
     (False, "auto", 12, [(month, month + 1) for month in range(12)], 1),
     (False, "auto", 6, [(0, 12)], 1),
+    (False, "auto", 12, [(12, 24)], 2),
 )
-HOLDING = 0.91  # A little over 90 %, as the tuning meters are mostly one estate's.
+HOLDING = 0.9
 
 
 def errors_of(some, bills, model, windows):
     """For each window: the errors, and the arguments of `half_width`."""
     fleet = fleet_of(some, bills=bills)
-    models, predicted = baselines.fit(fleet, model)
+    models, predicted = baselines.fit(fleet, model, for_savings=True)
+    totals.note_drift(models.scores, fleet)
     day, meter = fleet.span_day(), fleet.by_span(np.arange(fleet.size))
     month = day.astype("datetime64[D]").astype("datetime64[M]").astype(int)
     split = np.array([pair.first_day + pair.training_days for pair in some], "datetime64[D]").astype("datetime64[M]")
@@ -48,12 +49,8 @@ def errors_of(some, bills, model, windows):
     months = spans.drop_nans().group_by("meter", "month").sum().sort("meter", "month")
     for first, stop in windows:
         rows = months.filter(pl.col("month").is_between(first, stop, "left"))
-        offsets = offsets_of(np.bincount(rows["meter"], minlength=fleet.size))
-        residual_sd = totals.monthly_residual_sd(
-            models.scores, *(rows[n].to_numpy() for n in ("used", "predicted", "days")), offsets
-        )
         index, _, used, expected, days, moment = (c.to_numpy() for c in rows.group_by("meter").sum().sort("meter"))
-        yield index, used - expected, (models.scores[index], residual_sd[index], expected, days, moment / days)
+        yield index, used - expected, (models.scores[index], expected, days, moment / days)
 
 
 def calibrate(data):
@@ -61,6 +58,7 @@ def calibrate(data):
     samples = []
     for bills, model, months, windows, weight in CASES:
         some = list(pairs(data, judged=False, months=months, steady=False))
+        some = list(two_years_on(some)) if windows[-1][1] > 12 else some
         weights = np.array([pair.weight for pair in some]) * weight / len(windows) / len(some)
         samples += [(weights[index], *rest) for index, *rest in errors_of(some, bills, model, windows)]
 
@@ -70,7 +68,7 @@ def calibrate(data):
             w @ (np.log(s) + 2.5 * np.log1p((e / s) ** 2 / 4)) for (w, e, _), s in zip(samples, scales, strict=True)
         )
 
-    limits = [(0.02 * (name != "floor"), 3) for name in totals.Drift._fields]
+    limits = [(0.02 * (name != "floor"), 30) for name in totals.Drift._fields]
     drift = totals.Drift(*minimize(loss, totals.DRIFT, bounds=limits).x)
     weights, errors, given = samples[0]
     scale = np.quantile(
@@ -92,9 +90,9 @@ def savings_of(some, *, bills=False, months=(0, 12), **options):
     days, year = table_of(some).drop("train"), (dt.date(1970, 1, 1) + dt.timedelta(some[0].first_day)).year
     if bills:
         days, options["weather"] = monthly_bills(days), days.drop("energy_kwh")
-    first, stop = (np.datetime64(f"{year + 1}-01") + month for month in months)
+    first, stop = (np.datetime64(f"{year + 1}-01") + month * MONTH for month in months)
     return heatprint.savings(
-        days, train=f"..{year}-12-31", reporting=f"{first}-01..{stop.astype('datetime64[D]') - 1}", **options
+        days, train=f"..{year}-12-31", reporting=f"{first}-01..{stop - np.timedelta64(1, 'D')}", **options
     )
 
 

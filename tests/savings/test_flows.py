@@ -39,3 +39,23 @@ def test_export_is_compared_only_with_export(untreated_export):
     table = heatprint.savings(treated, comparison=untreated, train="2023", reporting="2024").table
     assert (table["savings"] / table["predicted"]).to_list() == pytest.approx([0, 0], abs=0.01)
     assert table["file_kwh"].sum() == pytest.approx(treated["energy_kwh"].sum())
+
+
+@pytest.mark.parametrize(
+    "flows", [("Import", "Export"), ("Import", "Export", "Generation"), ("Generation", "Consumption")]
+)
+@pytest.mark.parametrize("before", [0.0, None], ids=["read zero before", "was not there before"])
+def test_solar_saves_what_it_generates_once(flows, before):
+    later, use = on("2024-01-01", "2024-12-31"), pl.col("energy_kwh")
+    sun = later * (20 + 2 * pl.col("outdoor_temperature_c").clip(0) + pl.int_range(pl.len()) % 11)
+    amounts = {"Import": use - 0.6 * sun, "Export": 0.4 * sun, "Generation": sun, "Consumption": use}
+    amounts |= {name: pl.when(later).then(amounts[name]).otherwise(before) for name in ("Export", "Generation")}
+    rows = meter(days=731, noise=1)
+    generated = rows.select(sun.sum()).item()
+    rows = rows.select("timestamp", "outdoor_temperature_c", **{f"{name} (kWh)": amounts[name] for name in flows})
+    result = heatprint.savings(rows, train=YEAR, reporting="2024")
+    assert result.total["savings", "meters_lacking"].row(0) == (pytest.approx(generated, rel=0.02), 0)
+    if "Generation" in flows:
+        balance = result.balance.rows_by_key("flow", named=True, unique=True)
+        assert balance["generation"]["energy_kwh"] == pytest.approx(generated)
+        assert balance["consumption"]["energy_kwh"] == pytest.approx(balance["consumption"]["predicted"], rel=0.01)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from buildings import YEAR, bills, codes, fleet, meter, on, row_of, signature, weather, with_energy
+from retrofits import AFTER, ENERGY, NEXT, retrofitted, savings
 from sklearn.neighbors import KNeighborsRegressor
 
 import heatprint
@@ -14,17 +15,6 @@ from heatprint import InputError
 from heatprint.jobs.savings.steps.diagnostics import guideline_14
 from heatprint.models.scores import SCORES
 from heatprint.reports.result import summary_of
-
-NEXT = "2024-01-01..2024-12-31"
-AFTER, ENERGY = on("2024-01-01", "2024-12-31"), pl.col("energy_kwh")
-
-
-def retrofitted(cut=0.2, **options):
-    return with_energy(meter(days=731, **options), AFTER, ENERGY * (1 - cut))
-
-
-def savings(readings, **options):
-    return heatprint.savings(readings, **{"train": YEAR, "reporting": NEXT} | options)
 
 
 def half_width(row):
@@ -53,9 +43,9 @@ def test_a_saving_within_the_drift_is_said_to_be_no_different_from_zero():
 
 
 def test_a_steadier_building_gets_a_narrower_interval_whatever_the_size_of_its_saving():
-    wandering = retrofitted().with_columns(ENERGY * (1 + 0.15 * (pl.int_range(731) / 23).sin()))
+    wandering = retrofitted().with_columns(ENERGY * (1 + 0.2 * (pl.int_range(731) / 110).cos()))
     steady, deep = (half_width(row_of(savings(retrofitted(cut)))) for cut in (0.05, 0.4))
-    assert deep == pytest.approx(steady, rel=0.05)
+    assert deep == pytest.approx(steady)
     assert half_width(row_of(savings(wandering))) > 1.5 * steady
 
 
@@ -92,11 +82,6 @@ def test_an_adjustment_gives_back_the_saving_that_a_new_load_hid(amount):
 def test_an_adjustment_can_be_a_share_of_one_meters_baseline():
     table = savings(fleet([retrofitted()] * 2), adjust=f"m001@{NEXT}=+10%").table
     assert table["predicted"][1] == pytest.approx(1.1 * table["predicted"][0])
-
-
-def test_a_step_in_the_training_period_is_pointed_out():
-    row = row_of(savings(with_energy(retrofitted(), on("2023-09-01", "2024-12-31"), ENERGY + 45)))
-    assert abs(row["train_step_date"] - dt.date(2023, 9, 1)).days <= 5
 
 
 def test_cost_and_emissions_follow_the_factors_and_the_list_of_meters_comes_first():
@@ -163,7 +148,8 @@ def test_a_contracts_equation_has_no_bias_even_where_it_dips_below_zero():
         ({"adjust": "2026-01-01..2026-02-01=12kWh"}, "no counted day"),
         ({"exclude": "August"}, "has no period"),
         ({"exclude": f"boiler@{NEXT}"}, 'no meter or site "boiler"'),
-        ({"price": "3/m3"}, "not an amount per unit of energy"),
+        ({"price": "3/day"}, "not an amount per unit of energy"),
+        ({"price": "3/m3"}, "the readings are in kWh"),
     ],
 )
 def test_faulty_options_are_named(options, message):
@@ -197,8 +183,9 @@ def test_the_report_has_what_a_verifier_signs_for_and_keeps_text_as_text(count, 
 def test_building6_shows_its_retrofit(shared_data):
     readings = pl.read_parquet(shared_data / "meters/daily.parquet").filter(meter_id="building6")
     periods = {"train": "..2009-12-31", "reporting": "2011-01-01.."}
-    assert row_of(savings(readings, **periods))["savings_fraction"] > 0.15
-    assert row_of(savings(readings, **periods, model="changepoint"))["savings_lower"] > 0
+    smooth, equation = (row_of(savings(readings, **periods, model=model)) for model in ("auto", "changepoint"))
+    assert [smooth["savings"], equation["savings"]] == pytest.approx([70_000] * 2, rel=0.02)  # By least squares.
+    assert equation["r2"] > 0.7
 
 
 def test_guideline_14_takes_the_held_out_error_of_a_regressor_that_memorises():

@@ -1,6 +1,7 @@
 """The workbook's formulas, worked out from its cells alone, give the saving."""
 
-import re
+import shutil
+import subprocess
 
 import numpy as np
 import openpyxl
@@ -10,21 +11,17 @@ from buildings import YEAR, bills, fleet, meter, signature, weather
 
 import heatprint
 
-REFERENCE = re.compile(r"(?:(\w+)!)?\$?([A-Z]+)\$?(\d+)(?::[A-Z]+(\d+))?")
+pytestmark = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed.")
 
 
-def calculate(book, sheet, cell):
-    """A spreadsheet's arithmetic, for the few kinds of formula that are written."""
-    value = book[sheet][cell].value
-    if not str(value).startswith("="):
-        return value
-
-    def look_up(match):
-        name, column, first, last = match.groups()
-        values = [calculate(book, name or sheet, f"{column}{row}") for row in range(int(first), int(last or first) + 1)]
-        return repr(values) if last else f"({values[0]!r})"
-
-    return eval(REFERENCE.sub(look_up, value[1:]), {"MAX": max, "SUM": sum})
+def recalculated(book, folder):
+    """The Savings sheet by LibreOffice. openpyxl saves formulas without their values, so all must be worked out."""
+    book.save(folder / "edited.xlsx")
+    options = f"-env:UserInstallation={(folder / 'profile').as_uri()}", "--headless", "--convert-to", "xlsx"
+    subprocess.run(
+        ["soffice", *options, "--outdir", "done", "edited.xlsx"], cwd=folder, check=True, capture_output=True
+    )
+    return pl.read_excel(folder / "done/edited.xlsx", sheet_name="Savings")
 
 
 def cell_of(book, sheet, title, row):
@@ -34,7 +31,8 @@ def cell_of(book, sheet, title, row):
 @pytest.mark.parametrize(("model", "billed"), [("changepoint", False), ("2p", False), ("4p", True)])
 def test_the_formulas_give_each_meters_saving_and_follow_a_changed_coefficient(model, billed, tmp_path):
     tonnes = pl.Series("tonnes", np.random.default_rng(0).gamma(9, 1, 730))
-    days = [meter(signature(cooling=5 * seed) + 3 * pl.lit(tonnes), days=730, seed=0) for seed in range(2)]
+    further = 3 * pl.lit(tonnes) - 40 * (pl.col("timestamp").dt.weekday() > 5)
+    days = [meter(signature(cooling=5 * seed) + further, days=730, seed=0) for seed in range(2)]
     given = {
         "readings": fleet(map(bills, days) if billed else days),
         "drivers": weather(730).select("timestamp", tonnes),
@@ -45,14 +43,11 @@ def test_the_formulas_give_each_meters_saving_and_follow_a_changed_coefficient(m
         **given, **periods, weather=weather(730), driver="tonnes", model=model, price=0.3, out=path
     )
 
-    book = openpyxl.load_workbook(path)
-    for row, expected in enumerate(result.table.iter_rows(named=True)):
-        for title in ("predicted", "savings", "cost_savings"):
-            assert calculate(book, "Savings", cell_of(book, "Savings", title, row)) == pytest.approx(expected[title])
-    assert calculate(book, "Equation", cell_of(book, "Equation", "t_statistic", 0)) > 2
-    book["Equation"][cell_of(book, "Equation", "coefficient", 0)].value += 1
-    moved = calculate(book, "Savings", cell_of(book, "Savings", "savings", 0))
-    assert moved == pytest.approx(result.table["savings"][0] + result.table["days"][0])
-    assert pl.read_excel(path, sheet_name="Savings")["savings"].to_list() == pytest.approx(
-        result.table["savings"].to_list()
+    titles, book = ["predicted", "savings", "cost_savings"], openpyxl.load_workbook(path)
+    assert pl.read_excel(path, sheet_name="Savings")[titles].to_numpy() == pytest.approx(
+        result.table[titles].to_numpy()
     )
+    assert ("Sunday" in pl.read_excel(path, sheet_name="Equation")["term"]) != billed
+    book["Equation"][cell_of(book, "Equation", "coefficient", 0)].value += 1  # The first meter's constant.
+    moved = np.outer([result.table["days"][0], 0], [1, 1, 0.3])
+    assert recalculated(book, tmp_path)[titles].to_numpy() == pytest.approx(result.table[titles].to_numpy() + moved)

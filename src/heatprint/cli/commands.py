@@ -32,6 +32,7 @@ _TYPES: dict[object, object] = {
     Sources | None: list[Path] | None,
     Pairs: Annotated[tuple[str, ...], cyclopts.Parameter(show_default=False)],
     Amounts: Annotated[tuple[str, ...], cyclopts.Parameter(show_default=False)],
+    Amounts | None: Annotated[tuple[str, ...] | None, cyclopts.Parameter(show_default=False)],
     Families: Annotated[tuple[str, ...], cyclopts.Parameter(show_default=False)],
     Names: Annotated[tuple[str, ...], cyclopts.Parameter(show_default=False)],
 }

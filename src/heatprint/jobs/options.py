@@ -35,6 +35,8 @@ _SHARED_HELP = {
     "drivers": "A table with dates and the driver columns, where the readings do not hold them.",
     "keep": "[METER@]PERIOD, or all: readings that are real, which screening must not set aside. With not: "
     "before the period, they are wrong. Repeat it for several.",
+    "zeros": "[METER@][PERIOD=]real or missing: whether readings of zero are real, as of plant that is switched off. "
+    "Repeat it for several.",
     "set_aside": "Write the energy that each meter had set aside, by reason and with dates.",
     "price": "The price of energy, per kWh or with a unit, as in 1.10/therm. A `meters` table can give each its own.",
     "jobs": "How many cores a large input uses. Without it, all.",
@@ -48,8 +50,10 @@ _SHARED_HELP = {
 
 def with_shared_help[Function: Callable[..., Any]](function: Function) -> Function:
     """Add the help of the shared arguments that a function takes to its docstring, which ends in "Parameters"."""
-    shared = [f"{name}\n    {_SHARED_HELP[name]}" for name in signature(function).parameters if name in _SHARED_HELP]
-    function.__doc__ = "\n".join([cleandoc(function.__doc__ or ""), *shared])
+    own = cleandoc(function.__doc__ or "").splitlines()
+    names = (name for name in signature(function).parameters if name in _SHARED_HELP and name not in own)
+    shared = [f"{name}\n    {_SHARED_HELP[name]}" for name in names]
+    function.__doc__ = "\n".join([*own, *shared])
     return function
 
 

@@ -1,7 +1,7 @@
 """From canonical tables to the arrays that the models take."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from heatprint.core.findings import Finding
 from heatprint.core.models import Model
 from heatprint.core.periods import Period
 from heatprint.core.wording import Option, Text
-from heatprint.meters.calendar import CLOSED, HOLIDAY, days_in, kinds_in, marked_days
+from heatprint.meters.calendar import CLOSED, HOLIDAY, WEEKDAYS, days_in, kinds_in, marked_days
 from heatprint.meters.inputs import MeterData
 from heatprint.meters.lookup import Layered, Lookup
 from heatprint.meters.roster import codes_of, roster_of
@@ -71,6 +71,18 @@ class Terms:
         if not self.weather and model in FORMS:
             why = "that is a curve in outdoor temperature. Add "
             raise bad_option(Option("model", str(model)), why, _WEATHER, ".", code="missing_input")
+
+    @property
+    def has_day_types(self) -> bool:
+        return WEEKDAYS[0] in self.kinds_of_day
+
+    def with_day_types(self) -> Self:
+        """With the weekdays as the last kinds of day, if the model has room for them."""
+        has_room = len(self.names) + len(WEEKDAYS) <= MOST_DRIVERS
+        return replace(self, kinds_of_day=self.kinds_of_day + WEEKDAYS * has_room)
+
+    def without_day_types(self) -> Self:
+        return replace(self, kinds_of_day=tuple(kind for kind in self.kinds_of_day if kind not in WEEKDAYS))
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -12,9 +12,11 @@ from heatprint.core.periods import day_number
 from heatprint.meters.timeline import day_numbers
 from heatprint.models.compiled import Flags
 from heatprint.models.days import Grid
-from heatprint.models.layout import ranges
+from heatprint.models.layout import EPOCH_WEEKDAY, ranges
 
 HOLIDAY, CLOSED = "public holiday", "closed"
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+"""Kinds of day of a contract's equation. No calendar's label becomes one, as those lose their capitals."""
 # Periods whose labels differ only in a season or a year must share one effect, or none could be predicted.
 _KINDS = (
     (re.compile(r"\b(clos(ed|ures?|ing)|shut ?downs?|shut|bank holidays?|public holidays?|inset)\b"), CLOSED),
@@ -41,6 +43,8 @@ def marked_days(
     if kind == HOLIDAY and holidays:
         days = day_numbers(grid)
         return np.isin(days, _public_holidays(holidays, days))
+    if kind in WEEKDAYS:
+        return np.asarray((day_numbers(grid) + EPOCH_WEEKDAY) % len(WEEKDAYS) == WEEKDAYS.index(kind))
     if calendar is None:
         return np.zeros(grid.offsets[-1], np.bool_)
     of_kind = pl.Series([kind_of(label) == kind for label in calendar[LABEL]], dtype=pl.Boolean)

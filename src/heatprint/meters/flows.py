@@ -13,28 +13,24 @@ from heatprint.meters.roster import roster_of
 
 
 def as_net_use(data: MeterData) -> tuple[MeterData, tuple[Finding, ...]]:
-    """Energy that leaves as negative use, and without the meters that restate their site's exchange with the grid.
-
-    The meters of a site must be in one batch.
-    """
+    """With energy that leaves as negative use."""
     roster = roster_of(data, data.readings[METER].unique().sort())
-    restating = roster.filter(restates_others())[METER]
-    leaving = roster.filter(col(FLOW).is_in(LEAVING), ~restates_others())[METER]
-    if restating.is_empty() and leaving.is_empty():
+    leaving = roster.filter(col(FLOW).is_in(LEAVING))[METER]
+    if leaving.is_empty():
         return data, ()
-    readings = data.readings.filter(~col(METER).is_in(restating.implode())).with_columns(
+    readings = data.readings.with_columns(
         pl.when(col(METER).is_in(leaving.implode())).then(-col(ENERGY).abs()).otherwise(ENERGY).alias(ENERGY)
     )
-    findings = []
-    if len(leaving):
-        text = Text(
-            'Export or generation, as by "', Earliest(leaving[0]), '", counts as negative use: more is a saving.'
-        )
-        findings.append(Finding("export_is_negative", "info", text, tuple(leaving)))
-    if len(restating):
-        text = Text('Meters such as "', Earliest(restating[0]), '" are left out: other meters count their energy.')
-        findings.append(Finding("net_left_out", "info", text, tuple(restating)))
-    return replace(data, readings=readings), tuple(findings)
+    text = Text('Export or generation, as by "', Earliest(leaving[0]), '", counts as negative use: more is a saving.')
+    return replace(data, readings=readings), (Finding("export_is_negative", "info", text, tuple(leaving)),)
+
+
+def restating_meters(roster: pl.DataFrame) -> tuple[pl.Series, tuple[Finding, ...]]:
+    """Those that restate their site's exchange with the grid. The meters of a site must be in one batch."""
+    if (restating := roster.filter(restates_others())[METER]).is_empty():
+        return restating, ()
+    text = Text('Meters such as "', Earliest(restating[0]), '" are left out: other meters count their energy.')
+    return restating, (Finding("net_left_out", "info", text, tuple(restating)),)
 
 
 def restates_others() -> pl.Expr:

@@ -1,5 +1,6 @@
 """What a job on meters is given: first as the user's sources, then as one batch's canonical tables."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, get_args
@@ -10,8 +11,10 @@ from heatprint.core.columns import START
 from heatprint.core.drivers import Driver
 from heatprint.core.errors import InputError
 from heatprint.core.options import Names, Source, Sources, check_choice, paths_in
+from heatprint.core.units import KWH, Unit
 from heatprint.core.wording import Option
 from heatprint.meters.screening.keep import Keep
+from heatprint.meters.zeros import ZeroAnswers
 from heatprint.readers.dataset import Anywhere, ReadOptions, only_here
 from heatprint.reports.display import Units
 
@@ -41,6 +44,7 @@ class MeterSources:
     area: float | str | None = None
     units: Units | None = None
     keep: Names = ()
+    zeros: Names = ()
     hourly: bool = False
     bills: BillsAmongReadings = "apart"
 
@@ -76,6 +80,10 @@ class MeterData:
     excluded: pl.DataFrame | None = None
     """Periods, laid out like a calendar, whose readings are not to be used."""
     keep: Keep = field(default_factory=Keep)
+    zeros: ZeroAnswers = field(default_factory=ZeroAnswers)
+    energy_unit: Unit = KWH
+    meter_units: Mapping[str, Unit] = field(default_factory=dict)
+    """The unit that the files have, and that of each meter which has another."""
     hourly: bool = False
     own_weather_first: bool = False
     """Whether `weather` only fills in where the readings hold none, as a forecast does."""

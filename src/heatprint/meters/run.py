@@ -23,6 +23,7 @@ from heatprint.meters.screening.keep import Keep
 from heatprint.meters.screening.outcome import Screening
 from heatprint.meters.screening.rows import stray_in, without_stray_dates
 from heatprint.meters.screening.weather import without_false_weather
+from heatprint.meters.zeros import ZeroAnswers
 from heatprint.readers import (
     Dataset,
     ReadOptions,
@@ -68,7 +69,16 @@ class Loader:
 
     def data(self, read: Read, anywhere: Anywhere) -> list[MeterData]:
         """That of any bills, and then that of the readings."""
-        return [replace(self.shared, readings=each.table, anywhere=anywhere) for each in reversed(read.datasets)]
+        return [
+            replace(
+                self.shared,
+                readings=each.table,
+                energy_unit=each.units.get("energy", KWH),
+                meter_units=each.meter_units,
+                anywhere=anywhere,
+            )
+            for each in reversed(read.datasets)
+        ]
 
 
 @dataclass(frozen=True)
@@ -108,7 +118,7 @@ class MeterRun:
         of_meters = replace(of_meters, among_others=len(self._files) > 1)
         area = None if sources.area is None else checked_area(square_metres(sources.area))
         shared = MeterData(pl.DataFrame(), drivers=sources.drivers, holidays=sources.holidays, area=area)
-        shared = replace(shared, keep=Keep.parse(sources.keep))
+        shared = replace(shared, keep=Keep.parse(sources.keep), zeros=ZeroAnswers.parse(sources.zeros))
         self.loader = Loader(
             of_meters,
             "never" if sources.hourly and sources.bills == "apart" else sources.bills,

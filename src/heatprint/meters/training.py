@@ -10,6 +10,7 @@ from heatprint.core.models import Model
 from heatprint.core.periods import Period
 from heatprint.meters.assembly import Assembly
 from heatprint.meters.screening.outcome import UNCLEAR_SCALE
+from heatprint.meters.zeros import ZeroAnswers, fuel_kinds
 from heatprint.models.changepoint.forms import FORMS, PARAMETERS
 from heatprint.models.compiled import Flags
 from heatprint.models.hourly.training import has_hours
@@ -17,6 +18,8 @@ from heatprint.models.layout import FEWEST_BILLS, FEWEST_DAYS, USE, Fleet, sum_b
 from heatprint.models.zeros import false_zeros
 
 OK = "ok"
+ZERO_BASELINE = "zero_baseline"
+"""The status of a meter that is expected to use nothing, for savings: it came with the measure."""
 _SPARE_ROWS = 2  # Beyond a model's parameters.
 
 
@@ -27,14 +30,25 @@ class Selection:
     counts: pl.DataFrame
     """For each meter, its status and what was left out."""
     outliers: Flags
+    doubtful_zeros: Flags
+    """The false zeros of which the user has said nothing."""
 
 
-def select(assembly: Assembly, period: Period, model: Model, *, trim: bool) -> Selection:
+def select(
+    assembly: Assembly,
+    period: Period,
+    model: Model,
+    *,
+    trim: bool,
+    zeros: ZeroAnswers = ZeroAnswers(),  # noqa: B008 (it is frozen)
+) -> Selection:
     """The usable spans that lie wholly in the period, less false zeros and, if `trim`, outliers."""
     fleet, offsets = assembly.fleet, assembly.fleet.span_offsets
     inside = fleet.within(*period.day_numbers)
     fleet = fleet._replace(train=fleet.train & inside)
-    false = false_zeros(fleet)
+    real, missing = zeros.of(fleet, assembly.roster)
+    doubtful = false_zeros(fleet, fuel_kinds(assembly.roster)) & ~real & ~missing
+    false = doubtful | missing
     if false.any():
         fleet = fleet._replace(energy=np.where(false, np.nan, fleet.energy), train=fleet.train & ~false)
     coarse = np.zeros(fleet.size, np.bool_)
@@ -76,7 +90,8 @@ def select(assembly: Assembly, period: Period, model: Model, *, trim: bool) -> S
         "true_zeros": sum_by_meter(train & (fleet.energy == 0), offsets),
         "outliers": sum_by_meter(outliers, offsets),
     }
-    return Selection(fleet._replace(train=train & fleet.by_span(status == OK)), pl.DataFrame(counts), outliers)
+    fleet = fleet._replace(train=train & fleet.by_span(status == OK))
+    return Selection(fleet, pl.DataFrame(counts), outliers, doubtful)
 
 
 def not_hourly() -> InputError:

@@ -84,20 +84,24 @@ class Baselines:
         return auto.predict(fleet, self.auto_models, self.scores["floor"].copy())
 
 
-def fit(fleet: Fleet, name: Model, *, floored: bool = True, trials: int = TRIALS) -> tuple[Baselines, Floats]:
+def fit(fleet: Fleet, name: Model, *, for_savings: bool = False, trials: int = TRIALS) -> tuple[Baselines, Floats]:
     """Fit the named model to each meter's training spans. Also gives every span's prediction, which scoring needs.
 
-    No model predicts negative use for a meter that showed none in training, unless it is not `floored` or is a form
-    asked for by name, which is its equation and nothing else. `trials` is how many settings of a family are tried.
+    No model predicts negative use for a meter that showed none in training, unless it is a form asked for by name,
+    which is its equation and nothing else. A model `for_savings` reproduces its training total: `auto` keeps one level,
+    and plain least squares has no floor. `trials` is how many settings of a family are tried.
     """
     form = str(name) if name in changepoint.FORMS else None
     exports = sum_by_meter(fleet.train & (fleet.energy < 0), fleet.span_offsets) > 0
     if fleet.is_hourly:  # Panels may export at noon on days that are imports as a whole.
         exports |= sum_by_meter(fleet.train & fleet.exports_by_hour(), fleet.span_offsets) > 0
-    floors = np.where(exports | (form is not None or not floored), -np.inf, 0.0)
+    is_bare = form is not None or (for_savings and name in (*EQUATIONS, "towt"))
+    floors = np.where(exports | is_bare, -np.inf, 0.0)
     signature_fit = changepoint.fit(fleet if name in EQUATIONS else without_weekdays(fleet), form)
-    family, result = (auto, auto.fit(fleet)) if name == "auto" else (changepoint, signature_fit)
-    predicted = family.predict(fleet, result.models, floors)
+    result = signature_fit
+    if name == "auto":
+        result = auto.fit_steady(fleet, floors) if for_savings else auto.fit(fleet)
+    predicted = (auto if name == "auto" else changepoint).predict(fleet, result.models, floors)
     auto_models = result.models if name == "auto" else None
     models = Baselines(name, signature_fit.models, auto_models, score(fleet, result, predicted, floors))
     if fleet.is_hourly or name not in SIGNATURES:

@@ -1,24 +1,23 @@
 """How far a baseline's total over later months may be out, given that buildings drift from year to year.
 
-Daily noise all but cancels in a total. What remains is drift, and a building shows how prone to it it is twice: in its
-training year, and in how its later months scatter about their own trend. The method and its constants are our own.
+Daily noise all but cancels in a total. What remains is drift, and a building shows how prone to it it is in training:
+by how its level moved, and by how far its months were missed when they were held out. Nothing after training counts, so
+a measure cannot change the interval. The method and its constants are our own.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from heatprint.models.compiled import Floats, Integers, Records
+from heatprint.models import auto
+from heatprint.models.compiled import Floats, Records
 from heatprint.models.intervals import t_quantile
-from heatprint.models.layout import YEAR, sum_by_meter
+from heatprint.models.layout import YEAR, Fleet
 
 _MONTH = YEAR / 12
 _TAIL_FREEDOM = 4  # Totals' errors follow Student's t far better than the normal curve.
-_PRIOR_MONTHS = 2  # What training's scatter counts for, beside the later months' own.
 _LARGEST_SCALE = 0.4  # Of the error, as a part of expected use,
 _LEAST_USE = 0.1  # which counts as at least this part of mean use.
-_LATER_SCATTER = 1.8  # Months after training scatter this much more than those held out of it.
-_DEEPEST_CUT = 0.5  # The scatter is taken to shrink with use until this part of it is left.
 
 
 class Drift(NamedTuple):
@@ -27,46 +26,29 @@ class Drift(NamedTuple):
     floor: float
     """Of mean use: the steadiest building may still change."""
     lasting: float
-    """Of the scatter of its months."""
+    """Of the standard deviation of its level in training."""
     passing: float
-    """Of the same, for the part that lasts a month and so averages out."""
+    """Of its held-out months' error, which lasts a month and so averages out."""
     growth: float
     """The lasting variance grows by this part a year."""
     missing_season: float
     """Of mean use, times the part of the year that training lacks."""
 
 
-DRIFT = Drift(floor=0.0178, lasting=0.307, passing=0.777, growth=2.96, missing_season=0.0427)
+DRIFT = Drift(floor=0.0362, lasting=0.804, passing=1.23, growth=2.8, missing_season=0.109)
 # Meters of one estate drift together. Their errors are taken to have this correlation.
 METER_CORRELATION = 0.1
 # Sums of heavy-tailed errors have a wider middle than their root sum of squares.
 _SUMMED_TAILS = 1.3
 
 
-def monthly_residual_sd(
-    scores: Records, measured: Floats, predicted: Floats, days: Floats, offsets: Integers
-) -> Floats:
-    """Each meter's scatter of months about its saving. [kWh/day]
-
-    The saving is taken as a fixed share of use or a fixed amount a day, whichever fits better, so that neither widens
-    the interval. The arrays hold each month's totals [kWh], and `offsets` divides them by meter.
-    """
-    months = np.diff(offsets)
-    used, expected, length = (sum_by_meter(values, offsets) for values in (measured, predicted, days))
-    share = np.divide(used, expected, out=np.ones_like(expected), where=expected != 0)
-    amount = (used - expected) / np.maximum(length, 1)
-    trends = np.repeat(share, months) * predicted, predicted + np.repeat(amount, months) * days
-    squares = np.min([sum_by_meter((measured - trend) ** 2 / days, offsets) for trend in trends], axis=0) / _MONTH
-    squares /= np.clip(share, _DEEPEST_CUT, 1) ** 2  # A saving shrinks the scatter with the use.
-    prior = _PRIOR_MONTHS * (
-        (_LATER_SCATTER * scores["block_cv_rmse"] * scores["magnitude"]) ** 2 + scores["followed_drift"] ** 2
-    )
-    return np.asarray(np.sqrt((squares + prior) / (np.maximum(length / _MONTH - 1, 0) + _PRIOR_MONTHS)))
+def note_drift(scores: Records, fleet: Fleet) -> None:
+    """Give the scores of models that follow no level the drift that `auto` would have followed."""
+    scores["followed_drift"] = auto.fit(fleet).drift_sd * (scores["rows"] > 0)
 
 
 def half_width(
     scores: Records,
-    residual_sd: Floats,
     predicted: Floats,
     days: Floats,
     middle: Floats,
@@ -75,21 +57,22 @@ def half_width(
 ) -> Floats:
     """Half the interval of some predicted totals. [kWh]
 
-        t·D·√(((floor·m)² + (lasting·s)²)·(1 + growth·Y) + (passing·s)²·month/D + (missing_season·m·(1 − c))²)
+        t·D·√(((floor·m)² + (lasting·l)²)·(1 + growth·Y) + (passing·s)²·month/D + (missing_season·m·(1 − c))²)
 
-    for a total of D days that lies Y years from training, mean use m and monthly residual SD s [kWh/day], and the part
-    c of the year that training covers.
+    for a total of D days that lies Y years from training, and the part c of the year that training covers. m is mean
+    use, l the level's standard deviation and s the held-out months' error. [kWh/day]
 
     Parameters
     ----------
-    scores, scatter
-        The scores and the `monthly_residual_sd` of each total's meter.
+    scores
+        Those of each total's meter.
     predicted, days, middle
         Each total [kWh], the number of its days, and their mean day number.
     """
     mean = scores["magnitude"]
+    residual_sd = scores["block_cv_rmse"] * mean
     years = np.maximum(np.maximum(middle - scores["last_day"], scores["first_day"] - middle), 0) / YEAR
-    lasting = (drift.floor * mean) ** 2 + (drift.lasting * residual_sd) ** 2
+    lasting = (drift.floor * mean) ** 2 + (drift.lasting * scores["followed_drift"]) ** 2
     season_variance = (drift.missing_season * mean * (1 - scores["year_covered"])) ** 2
     variance = (
         lasting * (1 + drift.growth * years) + (drift.passing * residual_sd) ** 2 * _MONTH / days + season_variance

@@ -89,8 +89,7 @@ class Field:
 def fields_of(name: str) -> dict[str, Field]:
     """The main fields, then the rest in the order of the signature."""
     question, fields = QUESTIONS[name], {}
-    # Of two entries for one argument, the first is the function's own.
-    entries = reversed(re.findall(r"^(\w+)\n((?: {4}.*\n?)+)", getdoc(question.function) or "", re.MULTILINE))
+    entries = re.findall(r"^(\w+)\n((?: {4}.*\n?)+)", getdoc(question.function) or "", re.MULTILINE)
     helps = {key: _NOT_FOR_A_FORM.sub("", " ".join(text.split())) for key, text in entries}
     parameters = signature(question.function).parameters
     offered = parameters.keys() - _NOT_OFFERED

@@ -7,6 +7,7 @@ from typing import Any, Self
 from heatprint.core.errors import InputError, Question
 from heatprint.core.wording import Advice, Option, Text, Words
 from heatprint.meters.screening.keep import ALL, NOT
+from heatprint.meters.zeros import REAL
 from heatprint.readers.parsing.answers import DATES, DECIMAL, split_scope
 from heatprint.reports.result import Result
 from heatprint.web.fields import fields_of
@@ -135,6 +136,10 @@ def _asking(question: Question) -> str | None:
             return "Was this use real?"
         case "keep", None:
             return "Which readings are at the right scale?"
+        case "zeros", None:
+            return "What are these zeros?"
+        case "price" | "carbon", None:
+            return "Which unit is that for?"
         case "column", str(role):
             return f"Which column holds {_in_words(role)}?"
         case "column", None if question.column:
@@ -146,6 +151,8 @@ def _answer(question: Question, choice: Option, labels: Labels) -> str:
     value = str(choice.value)
     if question.option == "keep":
         return _keeping(value)
+    if question.option == "zeros":
+        return "Real: nothing was used" if value.endswith(REAL) else "Missing: the meter was out"
     role = split_scope(choice.key or "")[1]
     if question.key == "other_units" and role != question.key:
         return f"{value} of {role.replace('_', ' ')}"

@@ -50,7 +50,14 @@ QUESTIONS = {
             "Did the retrofit save anything?",
             "Readings or bills from before and after the work.",
             ("readings", "weather", "train", "reporting", "price", "carbon", "location"),
-            {"train": "Before the work", "reporting": "After the work"},
+            {
+                "train": "Before the work",
+                "reporting": "After the work",
+                "load": "Agreed baseline",
+                "save": "Baseline to agree on",
+                "claimed": "Claimed saving",
+                "investment": "Cost of the measure",
+            },
         ),
         Question(
             forecast,
@@ -129,6 +136,8 @@ LABELS = {
     "floor": "Smallest alert to show",
     "notify": "Send a digest",
     "keep": "Readings that are real",
+    "zeros": "Readings of zero",
+    "for_savings": "A baseline for savings",
     "set_aside": "Energy set aside",
     "out": "Main table",
 }

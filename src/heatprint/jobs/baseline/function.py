@@ -26,11 +26,11 @@ from heatprint.core.wording import Option
 from heatprint.jobs.options import check_model, is_hourly, read_options, with_shared_help
 from heatprint.reports.display import Units
 from heatprint.reports.outputs import Outputs
-lazy from heatprint.jobs.baseline.inputs import with_saved_models
 lazy from heatprint.jobs.baseline.result import BaselineResult
 lazy from heatprint.jobs.baseline.steps import FleetBaselines, fit_batch
 lazy from heatprint.meters.baseline import saved
 lazy from heatprint.meters.baseline.fitting import Request
+lazy from heatprint.meters.baseline.loading import with_saved_models
 lazy from heatprint.meters.inputs import MeterSources
 lazy from heatprint.meters.run import MeterRun
 lazy from heatprint.runner.run import Run, Running
@@ -58,8 +58,10 @@ def baseline(
     normal_weather: Source | None = None,
     working_hours: str = USUAL_HOURS,
     confidence: float = 0.9,
+    for_savings: bool = False,
     load: File | None = None,
     keep: Names = (),
+    zeros: Names = (),
     column: Pairs = (),
     unit: Pairs = (),
     timezone: str | None = None,
@@ -102,6 +104,8 @@ def baseline(
         A typical year's weather, for normalised annual consumption.
     working_hours
         For the use outside them, at hourly resolution.
+    for_savings
+        Fit the baseline that savings uses: at the level of all of training, and with day types in an equation.
     load
         Use the models that `save` wrote, and fit none.
     out
@@ -129,6 +133,7 @@ def baseline(
         None if reporting is None else Period.parse(reporting, "reporting"),
         trim=outliers == "2sigma",
         confidence=confidence,
+        for_savings=for_savings,
         working_hours=WorkingHours.parse(working_hours),
     )
     sources = MeterSources(
@@ -145,6 +150,7 @@ def baseline(
         area=area,
         units=units,
         keep=keep,
+        zeros=zeros,
         hourly=is_hourly(resolution, model),
     )
     tables = {"out": out, "predictions": predictions, "rolling": rolling, "sites": sites, "set_aside": set_aside}
@@ -154,7 +160,7 @@ def baseline(
         request, sources = with_saved_models(saved_file, request, sources, has_resolution=resolution is not None)
 
     with Run(Running(jobs, scheduler, resume, outputs.first)) as run:
-        plan = MeterRun(sources, run)
+        plan = MeterRun(sources, run, by_site=for_savings)
         parts = plan.map(partial(fit_batch, request, set(outputs.paths), run.keeps_all), (asked, run.keeps_all))
         found = FleetBaselines.of(parts, request, plan.origin(parts))
         result = BaselineResult(found.findings, confidence, found)

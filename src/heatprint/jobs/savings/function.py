@@ -3,14 +3,28 @@
 from dataclasses import replace
 from functools import partial
 
+from heatprint.core.columns import METER
 from heatprint.core.drivers import Driver
 from heatprint.core.errors import InputError, bad_option
 from heatprint.core.models import EQUATIONS, Resolution, SavingsModel
-from heatprint.core.options import DateOrder, File, Names, Pairs, Source, Sources, When, as_names, check_confidence
+from heatprint.core.options import (
+    Amounts,
+    DateOrder,
+    File,
+    Names,
+    Pairs,
+    Source,
+    Sources,
+    When,
+    as_names,
+    as_path,
+    check_confidence,
+    paths_in,
+)
 from heatprint.core.periods import Period
-from heatprint.core.regressors import Regressor
+from heatprint.core.regressors import Regressor, check_savable
 from heatprint.core.wording import Option
-from heatprint.jobs.options import check_model, is_hourly, per_kwh, read_options, with_shared_help
+from heatprint.jobs.options import check_model, is_hourly, read_options, with_shared_help
 from heatprint.reports.display import Units
 from heatprint.reports.outputs import Outputs
 lazy from heatprint.jobs.savings import inputs
@@ -18,7 +32,11 @@ lazy from heatprint.jobs.savings.report.workbook import write_workbook
 lazy from heatprint.jobs.savings.result import SavingsResult
 lazy from heatprint.jobs.savings.steps.batch import Request, comparison_of, save_batch
 lazy from heatprint.jobs.savings.steps.portfolio import Portfolio
+lazy from heatprint.jobs.savings.steps.project import Project
+lazy from heatprint.meters.baseline import fitting, saved
+lazy from heatprint.meters.baseline.loading import with_saved_models
 lazy from heatprint.meters.inputs import MeterSources
+lazy from heatprint.meters.prices import Rates
 lazy from heatprint.meters.run import MeterRun
 lazy from heatprint.runner.run import Run, Running
 
@@ -27,8 +45,9 @@ lazy from heatprint.runner.run import Run, Running
 def savings(
     readings: Sources,
     *,
-    train: When,
     reporting: When,
+    train: When | None = None,
+    load: File | None = None,
     weather: Sources | None = None,
     location: str | None = None,
     model: SavingsModel | Regressor = "auto",
@@ -38,8 +57,14 @@ def savings(
     adjust: Names = (),
     comparison: Sources | None = None,
     normal_weather: Source | None = None,
-    price: float | str | None = None,
-    carbon: float | str | None = None,
+    price: Amounts | None = None,
+    carbon: Amounts | None = None,
+    currency: str | None = None,
+    project: str | None = None,
+    measure: str | None = None,
+    boundary: str | None = None,
+    claimed: str | None = None,
+    investment: float | str | None = None,
     holidays: str | None = None,
     calendar: Source | None = None,
     driver: Names = (),
@@ -47,6 +72,7 @@ def savings(
     meters: Source | None = None,
     confidence: float = 0.9,
     keep: Names = (),
+    zeros: Names = (),
     column: Pairs = (),
     unit: Pairs = (),
     timezone: str | None = None,
@@ -56,6 +82,7 @@ def savings(
     out: File | None = None,
     monthly: File | None = None,
     profile: File | None = None,
+    save: File | None = None,
     set_aside: File | None = None,
     units: Units | None = None,
     jobs: int | None = None,
@@ -76,21 +103,40 @@ def savings(
         The baseline period, before the measure, as 2023 or 2023-01-01..2023-12-31.
     reporting
         The period after the measure, over which savings are counted.
+    load
+        An agreed baseline, in place of `train`: a file that `save` wrote.
     model
-        auto is the most accurate. changepoint, or one of the forms 2p to 5p, gives an equation for a contract. towt is
-        the time-of-week-and-temperature model.
+        auto follows weather, weekday and season. changepoint, or one of the forms 2p to 5p, gives an equation for a
+        contract. towt is the time-of-week-and-temperature model.
     exclude
         [METER@]PERIOD[:REASON]: days to leave out of both periods. Repeat it for several.
     exclusions
         A table of such periods: start, end (included), a reason and, if you like, a meter.
     adjust
         [METER@]PERIOD=AMOUNT[:REASON]: a non-routine change of the baseline, as +5000kWh, -120kWh/day or +8%.
+        The word training applies the steps and drift that were found in the baseline period.
     comparison
         The readings of untreated meters, whose change since training is taken out of the savings.
     normal_weather
         A typical year's weather, for normalised savings.
+    price
+        [FUEL=]AMOUNT[/UNIT], as in 0.28, gas=1.10/therm or export=0.15. A `meters` table can give each its own.
     carbon
-        Emissions in kg of CO₂e, per kWh or with a unit, as in 5.3/therm.
+        Emissions in kg of CO₂e, written as a price is: 0.21, or gas=5.3/therm.
+    currency
+        That of the prices, such as GBP.
+    project
+        The project's name, for the report.
+    measure
+        What was done.
+    boundary
+        What the meters cover.
+    claimed
+        The saving that was promised, as 15% or 50000kWh/year.
+    investment
+        What the measure cost, for its payback.
+    save
+        Write the baseline (.json), so that later periods are held against the same one.
     out
         Write a row for each meter (.csv, .parquet or .xlsx). A change-point model's workbook has live formulas.
     monthly
@@ -100,10 +146,20 @@ def savings(
     """
     check_model(model, SavingsModel)
     check_confidence(confidence)
-    before, after = Period.parse(train, "train"), Period.parse(reporting, "reporting")
-    if after.first <= before.last:
-        periods = Option("reporting", str(after)), " must start after ", Option("train", str(before)), " ends."
-        raise InputError(*periods, code="bad_option")
+    if train is None and load is None:
+        raise bad_option(
+            "train",
+            "name the baseline period, or an agreed baseline with ",
+            Option("load", blank="FILE"),
+            ".",
+            code="missing_input",
+        )
+    if save is not None:
+        check_savable([model])
+    after = Period.parse(reporting, "reporting")
+    baseline = fitting.Request(
+        model, Period.parse(train or "..", "train"), after, confidence=confidence, for_savings=True
+    )
     sources = MeterSources(
         readings=readings,
         options=read_options(column, unit, timezone, date_order, heat_content),
@@ -119,22 +175,32 @@ def savings(
         holidays=holidays,
         units=units,
         keep=keep,
+        zeros=zeros,
         hourly=is_hourly(resolution, model),
     )
+    if agreed := as_path(load):
+        baseline, sources = with_saved_models(agreed, baseline, sources, has_resolution=resolution is not None)
+    before, kind = (baseline.saved.trained, baseline.saved.models.name) if baseline.saved else (baseline.train, model)
+    if after.first <= before.last:
+        periods = Option("reporting", str(after)), " must start after ", Option("train", str(before)), " ends."
+        raise InputError(*periods, code="bad_option")
     if profile is not None and not sources.hourly:
         raise bad_option("profile", "it needs hours. Add ", Option("resolution", "hourly"), ".", code="missing_input")
-    outputs = Outputs(sources.paths, out=out, monthly=monthly, profile=profile, set_aside=set_aside, report=report)
-    table, written = outputs["out"], inputs.exclusions(as_names(exclude))
+    tables = {"out": out, "monthly": monthly, "profile": profile, "set_aside": set_aside}
+    outputs = Outputs([*sources.paths, *paths_in(load)], **tables, save=save, report=report)
+    table, written, prices = outputs["out"], inputs.exclusions(as_names(exclude)), Rates.parse(price, "price")
+    described = Project(project, measure, boundary, inputs.claim(claimed), currency=currency)
     request = Request(
-        before,
+        baseline,
         after,
-        model,
-        confidence,
         tuple(inputs.adjustment(text, before, after) for text in as_names(adjust)),
-        per_kwh(price, "price"),
-        per_kwh(carbon, "carbon"),
-        with_equations=bool(table and table.suffix.lower() == ".xlsx" and model in EQUATIONS and not sources.hourly),
+        prices,
+        Rates.parse(carbon, "carbon"),
+        inputs.with_money(described, investment, prices),
+        with_equations=bool(table and table.suffix.lower() == ".xlsx" and kind in EQUATIONS and not sources.hourly),
+        with_models=save is not None,
     )
+    fingerprint = saved.fingerprint(agreed) if agreed else None
 
     with Run(Running(jobs, scheduler, resume, outputs.first)) as run:
         plan = MeterRun(sources, run, by_site=True)
@@ -142,8 +208,14 @@ def savings(
         mapped = (
             request if plan.comparison is None else replace(request, comparison=comparison_of(plan.comparison, request))
         )
-        parts = plan.map(partial(save_batch, mapped), request)
+        parts = plan.map(
+            partial(save_batch, mapped), (replace(request, baseline=replace(baseline, saved=None)), fingerprint)
+        )
         found = Portfolio.of(parts, mapped, plan.origin(parts), excluded)
+        if path := outputs["save"]:
+            saved.write(path, next(parts.details()).saved, parts.stream("save", METER), found.findings)
+            fingerprint = fingerprint or saved.fingerprint(path)
+        found = replace(found, fingerprint=fingerprint)
         result = SavingsResult(found.total, found.total_months, found.findings, confidence, found)
         if table and found.has_workbook:
             write_workbook(found, table)

@@ -1,16 +1,19 @@
-"""Exclusions and adjustments, as users write them: `[METER@]PERIOD[=AMOUNT][:REASON]`."""
+"""The options of `savings` as users write them, such as `[METER@]PERIOD[=AMOUNT][:REASON]`."""
 
 import datetime as dt
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from heatprint.core.columns import END, LABEL, METER, START
 from heatprint.core.errors import bad_option
 from heatprint.core.periods import Period
-from heatprint.core.wording import Option
-from heatprint.jobs.savings.steps.adjustments import Adjustment
+from heatprint.core.wording import Option, listed
+from heatprint.jobs.savings.steps.adjustments import TRAINING, Adjustment
+from heatprint.jobs.savings.steps.project import Claim, Project
+from heatprint.meters.prices import MONEY, Rates
 from heatprint.readers.parsing.unit_names import unit_named
 
 _PARTS = re.compile(
@@ -37,6 +40,9 @@ def all_exclusions(written: pl.DataFrame, listed: pl.DataFrame | None) -> pl.Dat
 def adjustment(text: str, train: Period, reporting: Period) -> Adjustment:
     """An open end of its period is that of the reporting period."""
     example = "2024-06-01..2024-12-31=+120kWh/day:new servers"
+    name, _, keyword = text.rpartition("@")
+    if keyword.strip().lower() == TRAINING:
+        return Adjustment(reporting, 1.0, "training", name.strip() or None, "Steps and drift in the baseline period")
     meter, period, rest = _split(text, "adjust", example)
     parts = _AMOUNT.fullmatch(rest)
     unit = parts and unit_named(parts[2])
@@ -57,6 +63,28 @@ def adjustment(text: str, train: Period, reporting: Period) -> Adjustment:
     if not parts[3] and period.last == always.last:
         raise bad_option("adjust", f'"{text}" spreads a total over a period with no end. Give its last day.')
     return Adjustment(period, unit.to_canonical(float(parts[1])), "day" if parts[3] else "total", meter, reason)
+
+
+def claim(given: str | None) -> Claim | None:
+    """From `15%` or `50000kWh/year`."""
+    if given is None:
+        return None
+    parts = re.fullmatch(r"\s*(\d+\.?\d*)\s*(?:%|([^/]+)/\s*(?:year|yr|a))\s*", str(given))
+    unit = unit_named(parts[2]) if parts and parts[2] else None
+    if not parts or not float(parts[1]) or (parts[2] and not (unit and unit.quantity == "energy")):
+        raise bad_option("claimed", f'"{given}" is neither a share, as in 15%, nor energy a year, as in 50000kWh/year.')
+    return Claim(unit.to_canonical(float(parts[1])) if unit else float(parts[1]) / 100, is_share=not unit)
+
+
+def with_money(project: Project, investment: float | str | None, prices: Rates) -> Project:
+    """With what it cost, and the one currency that any of the options names."""
+    parts = None if investment is None else re.fullmatch(MONEY, str(investment).strip())
+    if investment is not None and not parts:
+        raise bad_option("investment", f'"{investment}" is no amount of money. Write it in plain digits, as in 25000.')
+    named = project.currency, parts and (parts["before"] or parts["after"]), *(rate.currency for rate in prices.rates)
+    if len(currencies := list(dict.fromkeys(filter(None, named)))) > 1:
+        raise bad_option("currency", f"the amounts are in {listed(currencies)}. Write them all in one, spelt one way.")
+    return replace(project, investment=parts and float(parts["amount"]), currency=next(iter(currencies), None))
 
 
 def _split(text: str, option: str, example: str) -> tuple[str | None, Period, str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from heatprint.core.columns import METER
+from heatprint.core.columns import METER, SITE
 from heatprint.core.findings import Finding
 from heatprint.jobs.savings import report
 from heatprint.jobs.savings.steps.portfolio import Portfolio
@@ -42,6 +42,26 @@ class SavingsResult(Result):
         """At hourly resolution, the mean saving of each meter by type of day and hour. Otherwise None."""
         return None if self._found.hours() is None else self._found.parts.collect("hours", METER)
 
+    @property
+    def fuels(self) -> pl.DataFrame:
+        """The total of each fuel."""
+        return self._found.fuels
+
+    @cached_property
+    def balance(self) -> pl.DataFrame:
+        """For each site that generates, the expected and measured energy of each flow. [kWh]"""
+        return self._found.parts.collect("balance", SITE)
+
+    @cached_property
+    def changes(self) -> pl.DataFrame:
+        """A row for each step, passing event or drift that was found in either period."""
+        return self._found.parts.collect("changes", METER)
+
+    @property
+    def fingerprint(self) -> str | None:
+        """The SHA-256 of the baseline's file, if one was saved or loaded."""
+        return self._found.fingerprint
+
     @cached_property
     def set_aside(self) -> pl.DataFrame:
         """The energy that each meter had set aside, by reason, with the dates of what screening found. [kWh]"""
@@ -57,6 +77,11 @@ class SavingsResult(Result):
         return {
             "confidence": self.confidence,
             "total": self.total.row(0, named=True),
+            "currency": self._found.request.project.currency,
+            "fingerprint": self.fingerprint,
+            "fuels": self.fuels,
+            "balance": self._found.parts.stream("balance", SITE),
+            "changes": self._found.parts.stream("changes", METER),
             "energy": self._found.origin.screening.content(),
             "meters": self._found.table(),
             "months": self._found.months(),

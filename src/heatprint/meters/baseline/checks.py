@@ -15,7 +15,7 @@ from heatprint.meters.baseline.columns import BASELINE_DAYS, BIAS_LIMIT, DAILY_L
 from heatprint.meters.checks import Check, Checks, Facts
 from heatprint.meters.inputs import MeterData
 from heatprint.meters.screening.outcome import UNCLEAR
-from heatprint.meters.training import OK
+from heatprint.meters.training import OK, ZERO_BASELINE
 from heatprint.models.days import LEAST_FOR_A_TOTAL
 from heatprint.models.layout import FEWEST_BILLS, FEWEST_DAYS, TEMPERATURE, Fleet
 
@@ -59,6 +59,12 @@ CHECKS = Checks(
             f"{FEWEST_BILLS if f['is_bills'] else FEWEST_DAYS}, and two more than it has parameters."
         ),
         "usable",
+    ),
+    Check(
+        ZERO_BASELINE,
+        "warning",
+        col("status") == ZERO_BASELINE,
+        "the baseline is zero, as the meter read nothing before the measure. All that it has read since counts.",
     ),
     _reason("no_use", "every reading of the training period is zero."),
     _reason(

@@ -1,5 +1,6 @@
 """The baselines of one batch of meters, with the readings that they were fitted to."""
 
+import datetime as dt
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,7 +9,7 @@ import polars as pl
 
 from heatprint.core.columns import END, ENERGY, METER, OUTDOOR, TIMESTAMP, with_interval
 from heatprint.core.findings import Finding, worst_first
-from heatprint.core.periods import Period, WorkingHours
+from heatprint.core.periods import EPOCH, Period, WorkingHours
 from heatprint.core.threads import run_all
 from heatprint.meters.assembly import Terms
 from heatprint.meters.baseline import checks
@@ -37,6 +38,13 @@ class MeterModels:
     calendar: pl.DataFrame | None
     train: Period
     trimmed: bool
+    for_savings: bool
+
+    @property
+    def trained(self) -> Period:
+        """The days of training, where `train` may have an open end."""
+        first, last = self.models.scores["first_day"].min(), self.models.scores["last_day"].max()
+        return Period(EPOCH + dt.timedelta(int(first)), EPOCH + dt.timedelta(int(last)))
 
     def take(self, meters: Integers) -> Self:
         return replace(self, roster=self.roster[meters], models=self.models.take(meters))
@@ -59,6 +67,8 @@ class Fitted:
     """Whether it could be trained on, whatever its date. This and the rest are by span."""
     shown: Flags
     reporting: Flags
+    doubtful_zeros: Flags
+    """Readings of zero that were set aside, though they may be real."""
     predicted: Floats
     band: Band
 
@@ -117,8 +127,16 @@ class Fitted:
             year=self.year and self.year.take(meters),
             fleet=fleet,
             band=Band._make(part[spans] for part in self.band),
-            **{name: getattr(self, name)[spans] for name in ("usable", "shown", "reporting", "predicted")},
+            **{
+                name: getattr(self, name)[spans]
+                for name in ("usable", "shown", "reporting", "doubtful_zeros", "predicted")
+            },
         )
+
+    def moved_by(self, energy: Floats) -> Self:
+        """With so much more expected of each span."""
+        band = self.band._replace(lower=self.band.lower + energy, upper=self.band.upper + energy)
+        return replace(self, predicted=self.predicted + energy, band=band)
 
     def _hours(self, index: int) -> pl.DataFrame:
         spans, model = slice(*self.fleet.span_offsets[index : index + 2]), self.saved.models.take(np.array([index]))

@@ -8,22 +8,25 @@ from polars import col
 
 from heatprint.core.columns import AREA, METER, TIMEZONE, UNNAMED
 from heatprint.core.errors import InputError, bad_option
-from heatprint.core.models import SIGNATURES, TRIALS, Model
+from heatprint.core.models import EQUATIONS, SIGNATURES, TRIALS, Model
 from heatprint.core.periods import USUAL_HOURS, Period, WorkingHours
 from heatprint.core.wording import Option
 from heatprint.meters.assembly import Assembly, Terms, assemble
 from heatprint.meters.baseline import checks, columns
 from heatprint.meters.baseline.demand import demand
 from heatprint.meters.baseline.fitted import Fitted, MeterModels
+from heatprint.meters.baseline.modelled import Modelled, with_zero_baselines, with_zeros_by_model, with_zeros_of_sites
 from heatprint.meters.baseline.reporting import by_bins, comparison
 from heatprint.meters.calendar import kinds_in
+from heatprint.meters.day_types import distinct_weekdays, weekdays_with_terms, with_day_types
+from heatprint.meters.flows import as_net_use
 from heatprint.meters.inputs import SEVERAL_METERS, MeterData
 from heatprint.meters.normal_year import NORMAL, normal_year
 from heatprint.meters.roster import places_in
-from heatprint.meters.screening.account import CATCH_UP, Screened, by_meter, with_codes
+from heatprint.meters.screening.account import CATCH_UP, Screened, by_meter, with_codes, with_signs_of
 from heatprint.meters.screening.outcome import UNCLEAR_SCALE
-from heatprint.meters.training import OK, Selection, not_hourly, select
-from heatprint.models import baselines
+from heatprint.meters.training import OK, ZERO_BASELINE, Selection, not_hourly, select
+from heatprint.models import baselines, totals
 from heatprint.models.baselines import Baselines
 from heatprint.models.compiled import Flags, Floats
 from heatprint.models.intervals import band
@@ -41,7 +44,8 @@ class Request:
     confidence: float = 0.9
     saved: MeterModels | None = None
     """Models to use instead of fitting any. They fix the model, the training period and the terms."""
-    floored: bool = True
+    for_savings: bool = False
+    """Whether the models must reproduce their training totals, and equations get day types."""
     working_hours: WorkingHours = WorkingHours.parse(USUAL_HOURS)  # noqa: RUF009
     trials: int = TRIALS
 
@@ -56,22 +60,21 @@ def fit_baselines(data: MeterData, request: Request) -> Fitted:
     if saved := request.saved:
         data, terms = _as_saved(data, saved), saved.terms
         request = replace(request, model=saved.models.name, train=saved.train, trim=saved.trimmed)
+        request = replace(request, for_savings=saved.for_savings)
     else:
         terms = Terms.of(data)
+        if request.for_savings and request.model in EQUATIONS and not terms.by_hour:
+            terms = terms.with_day_types()
     terms.check(request.model)
-    assembly = assemble(data, terms, request.reporting, needed=request.needed)
-    selection = select(assembly, request.train, request.model, trim=request.trim)
-    fleet, status = selection.fleet, selection.counts["status"].to_numpy()
+    given, (data, on_flows) = data.readings, as_net_use(data) if request.for_savings else (data, ())
+    assembly = assemble(data, terms.without_day_types(), request.reporting, needed=request.needed)
+    selection = select(assembly, request.train, request.model, trim=request.trim, zeros=data.zeros)
+    run = _loaded(saved, assembly.roster, selection) if saved else _fitted(request, terms, selection)
     if saved:
-        models = saved.models.take(places_in(saved.roster[METER], assembly.roster[METER]).fill_null(-1).to_numpy())
-        predicted = models.predict(fleet)
-        status = np.where(models.fitted, np.where(status == UNCLEAR_SCALE, status, OK), "not_in_model")
-        trained = fleet.within(models.scores["first_day"], models.scores["last_day"] + 1)
-        fleet = fleet._replace(train=fleet.train & trained)
-    else:
-        models, predicted = baselines.fit(fleet, request.model, floored=request.floored, trials=request.trials)
-        reason = "narrow_temperatures" if request.model in SIGNATURES else "unsuited_model"
-        status = np.where((status == OK) & ~models.fitted, reason, status)
+        run = with_zeros_by_model(run, assembly.roster, data.zeros)
+    if request.for_savings:
+        run = with_zeros_of_sites(with_zero_baselines(run, assembly.roster, request.train), assembly.roster)
+    fleet, models, predicted, status, doubtful_zeros = run
 
     interval = band(fleet, models.scores, predicted, request.confidence)
     reporting = _reporting_spans(fleet, models, request.reporting) & np.isfinite(predicted)
@@ -86,25 +89,40 @@ def fit_baselines(data: MeterData, request: Request) -> Fitted:
         parts.append(demand(fleet, models, request.working_hours))
     if year := normal_year(data, terms, assembly.roster, request.model):
         parts.append(year.consumption(models, np.arange(fleet.size), request.confidence))
-    screened = _closed(assembly, selection, fleet.train | reporting, predicted, models.fitted)
+    screened = _closed(
+        assembly, selection, fleet.train | reporting, predicted, models.fitted | (status == ZERO_BASELINE)
+    )
+    screened = with_signs_of(screened, given) if on_flows else screened
     table = columns.finish(pl.concat(parts, how="horizontal")).hstack(by_meter(screened))
     workings = pl.concat(
         [
             assembly.counts,
-            selection.counts.drop("status"),
+            selection.counts.drop("status").with_columns(
+                col("false_zeros") + sum_by_meter(1 * doubtful_zeros - selection.doubtful_zeros, fleet.span_offsets)
+            ),
             _oddities(fleet, models, predicted),
             _extent(assembly.fleet),
         ],
         how="horizontal",
     ).with_columns(
         is_bills=data.is_bills,
+        drift=col("drift") * (not request.for_savings),
         lacks_normal=NORMAL in table.columns and table[NORMAL].is_null(),
         is_reported=pl.Series(sum_by_meter(reporting, fleet.span_offsets) > 0),
     )
     return Fitted(
         facts=table.hstack(table.hstack(workings).select(with_codes(checks.CHECKS.codes, screened))).hstack(workings),
-        saved=MeterModels(assembly.roster, models, terms, data.holidays, data.calendar, request.train, request.trim),
-        findings=tuple(checks.of_inputs(data, assembly)),
+        saved=MeterModels(
+            assembly.roster,
+            models,
+            terms,
+            data.holidays,
+            data.calendar,
+            request.train,
+            request.trim,
+            request.for_savings,
+        ),
+        findings=(*on_flows, *checks.of_inputs(data, assembly)),
         screened=screened,
         confidence=request.confidence,
         working_hours=request.working_hours,
@@ -113,9 +131,33 @@ def fit_baselines(data: MeterData, request: Request) -> Fitted:
         usable=assembly.fleet.train & np.isfinite(fleet.energy),
         shown=assembly.given | np.isfinite(predicted),
         reporting=reporting,
+        doubtful_zeros=doubtful_zeros,
         predicted=predicted,
         band=interval,
     )
+
+
+def _fitted(request: Request, terms: Terms, selection: Selection) -> Modelled:
+    fleet, status = selection.fleet, selection.counts["status"].to_numpy()
+    if terms.has_day_types:
+        fleet = with_day_types(fleet, distinct_weekdays(fleet))
+    models, predicted = baselines.fit(fleet, request.model, for_savings=request.for_savings, trials=request.trials)
+    if request.for_savings:
+        totals.note_drift(models.scores, selection.fleet)
+    reason = "narrow_temperatures" if request.model in SIGNATURES else "unsuited_model"
+    status = np.where((status == OK) & ~models.fitted, reason, status)
+    return Modelled(fleet, models, predicted, status, selection.doubtful_zeros)
+
+
+def _loaded(saved: MeterModels, roster: pl.DataFrame, selection: Selection) -> Modelled:
+    fleet, status = selection.fleet, selection.counts["status"].to_numpy()
+    models = saved.models.take(places_in(saved.roster[METER], roster[METER]).fill_null(-1).to_numpy())
+    if saved.terms.has_day_types:
+        fleet = with_day_types(fleet, weekdays_with_terms(models.scores, fleet.drivers.shape[1]))
+    without = np.where(status == "no_use", status, "not_in_model")
+    status = np.where(models.fitted, np.where(status == UNCLEAR_SCALE, status, OK), without)
+    trained = fleet.train & fleet.within(models.scores["first_day"], models.scores["last_day"] + 1)
+    return Modelled(fleet._replace(train=trained), models, models.predict(fleet), status, selection.doubtful_zeros)
 
 
 def refuse_if_idle(facts: pl.LazyFrame, request: Request) -> None:

@@ -6,6 +6,7 @@ A later release must open every file that this one writes, and predict the same 
 import base64
 import dataclasses
 import datetime as dt
+import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -94,9 +95,11 @@ class _Settings(Strict):
     holidays: str | None
     calendar: list[_CalendarRow] | None
     by_hour: tuple[str, ...] = ()
+    for_savings: bool = False
+    """This came with version 3."""
 
 
-FORMAT = SavedFormat("heatprint baselines", 2, _Settings)
+FORMAT = SavedFormat("heatprint baselines", 3, _Settings)
 
 
 def as_rows(saved: MeterModels) -> pl.DataFrame:
@@ -123,10 +126,18 @@ def write(path: Path, like: MeterModels, rows: pl.LazyFrame, findings: Sequence[
         raise bad_option("save", "no meter has a model. ", findings[0].text, code="no_usable_data")
     calendar = None if like.calendar is None else like.calendar.to_dicts()
     given = {"model": like.models.name, "train": like.train, "trimmed": like.trimmed, "holidays": like.holidays}
-    settings = _Settings.model_validate(vars(like.terms) | given | {"calendar": calendar})
+    settings = _Settings.model_validate(
+        vars(like.terms) | given | {"calendar": calendar, "for_savings": like.for_savings}
+    )
     records = (record for some in rows.collect_batches(chunk_size=_METERS_AT_ONCE) for record in some[_JSON])
     with replacing(path) as temporary, temporary.open("wb") as file:
         file.writelines(FORMAT.with_list(settings, "meters", records))
+
+
+def fingerprint(path: Path) -> str:
+    """The file's SHA-256, which anyone can check."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def load(path: Path) -> MeterModels:
@@ -155,7 +166,9 @@ def _restored(settings: _Settings, groups: Iterable[list[Any]]) -> MeterModels:
     if settings.calendar is not None:
         columns = {START: pl.Date, END: pl.Date, LABEL: pl.String, METER: pl.String}
         calendar = pl.DataFrame(map(vars, settings.calendar), columns)
-    return MeterModels(roster, models, terms, settings.holidays, calendar, settings.train, settings.trimmed)
+    return MeterModels(
+        roster, models, terms, settings.holidays, calendar, settings.train, settings.trimmed, settings.for_savings
+    )
 
 
 def _models(settings: _Settings, meters: Sequence[_Meter]) -> Baselines:

@@ -156,15 +156,15 @@ def joined(*accounts: Screened) -> Screened:
     return {name: pl.concat(each[name] for each in accounts) for name in (TOTALS, SET_ASIDE, MARKS, JUMPS)}
 
 
-def with_meters_left_out(screened: Screened, readings: pl.DataFrame, reason: str) -> Screened:
-    """An account, with all the energy of those meters of some readings that it lacks set aside."""
-    lacking = readings.join(screened[TOTALS], on=METER, how="anti").group_by(METER).agg(col(ENERGY).sum()).sort(METER)
-    if lacking.is_empty():
+def with_meters_left_out(screened: Screened, ids: pl.Series, reason: str) -> Screened:
+    """An account, with all the energy of some of its meters set aside."""
+    if ids.is_empty():
         return screened
-    account = Account(lacking, Keep())
-    account.in_file = lacking[ENERGY].to_numpy()
+    is_left_out = col(METER).is_in(ids.implode())
+    account = Account(lacking := screened[TOTALS].filter(is_left_out), Keep())
+    account.in_file = lacking[IN_FILE].to_numpy()
     account.add(reason, account.in_file)
-    return joined(screened, account.close())
+    return joined({name: table.filter(~is_left_out) for name, table in screened.items()}, account.close())
 
 
 def with_signs_of(screened: Screened, readings: pl.DataFrame) -> Screened:

@@ -30,7 +30,7 @@ from heatprint.models.screening.scales import ScaleRun
 # These are our own choices.
 _BEYOND_UNITS = 2500.0  # No two units of one meter differ by more, so the smaller part is wrong.
 _SINCE_MENDED = 0.45  # So is a first part of up to this share of training: the latest readings, and most, disagree.
-_MOVES_ANSWER = 0.02  # An excess of this part of a period's energy is worth a question.
+MOVES_ANSWER = 0.02  # An excess of this part of a period's energy is worth a question.
 _MOST_RUNS = 8  # Of one meter.
 
 
@@ -93,7 +93,7 @@ class SpanScreen:
         own, size = self._spans(meter), np.abs(self._account.left[spans]).sum()
         for period in self._needed:
             total = np.abs(self._account.left[own[self._within(meter, own, period)]]).sum()
-            if self._within(meter, spans, period).any() and size * (1 - 1 / factor) > _MOVES_ANSWER * total:
+            if self._within(meter, spans, period).any() and size * (1 - 1 / factor) > MOVES_ANSWER * total:
                 self.unclear[meter] = True
                 self._set_aside(UNSURE, meter, spans, factor)
                 break

@@ -11,20 +11,41 @@ import numpy as np
 
 from heatprint.core.threads import over_meters
 from heatprint.models.auto.fitting import fit_meter
-from heatprint.models.auto.settings import BILLS, DAILY, Settings
+from heatprint.models.auto.settings import BILLS, DAILY, Settings, steady
 from heatprint.models.auto.terms import MODEL, design, weekday_of
 from heatprint.models.compiled import Floats, Records, kernel
-from heatprint.models.layout import Fit, Fleet, empty_fit, meter_of, store_held_out, sum_over_spans, training_of
+from heatprint.models.layout import (
+    Fit,
+    Fleet,
+    empty_fit,
+    meter_of,
+    store_held_out,
+    sum_by_meter,
+    sum_over_spans,
+    training_of,
+)
 from heatprint.models.least_squares import multiply
 from heatprint.models.recurring_days import DayKeys, day_keys
 
-__all__ = ["MODEL", "fit", "predict"]
+__all__ = ["MODEL", "fit", "fit_steady", "predict"]
 
 
 def fit(fleet: Fleet, daily: Settings = DAILY, bills: Settings = BILLS) -> Fit:
     """Fit each meter that has training spans, of which it needs at least four."""
     result = empty_fit(fleet, MODEL)
     over_meters(_fit, fleet.size, fleet, daily, bills, _day_keys_of(fleet), result)
+    return result
+
+
+def fit_steady(fleet: Fleet, floors: Floats) -> Fit:
+    """The building as it was over all of training: a period that repeats training's weather gets training's total."""
+    result = fit(fleet, steady(DAILY), steady(BILLS))
+    # Least squares has no bias, but a floor at zero would add some.
+    used, expected = (
+        sum_by_meter(np.where(fleet.train, energy, 0.0), fleet.span_offsets)
+        for energy in (fleet.energy, predict(fleet, result.models, floors))
+    )
+    result.models["mean"] *= np.divide(used, expected, out=np.ones(fleet.size), where=(floors == 0) & (expected > 0))
     return result
 
 

@@ -9,7 +9,7 @@ stands clear of the noise is held back less. That rule and this file's constants
 
 import numpy as np
 
-from heatprint.models.auto.settings import Settings
+from heatprint.models.auto.settings import EXCLUDED, Settings
 from heatprint.models.auto.terms import (
     BAND_KNOTS,
     CURVE,
@@ -32,7 +32,6 @@ from heatprint.models.compiled import Floats, Record, kernel
 
 _USUAL_KNOT_GAP = 3.0  # The curve's penalties are stated for knots this far apart. [K]
 _DRIVER, _DRIVER_INTERPLAY = 0.02, 1.0  # The user named the driver, so its main effect is hardly held back.
-_EXCLUDED = 1e9  # Holds a term at zero.
 _DIFFERENCES = np.array([[1.0, 0.0, 0.0], [1.0, -1.0, 0.0], [1.0, -2.0, 1.0]])
 _USUAL_ROUGHNESS = 10.0  # A term's usual penalty, in squared mean absolute residuals.
 
@@ -68,9 +67,9 @@ def penalty_matrix(
         (FESTIVAL + 1, 1, 0, settings.around_christmas, False),
         (FESTIVAL + 2, 1, 0, settings.easter, False),
         (DAYLIGHT, 1, 0, settings.daylight if seasonal else settings.daylight_in_part, True),
-        (DAYLIGHT + 1, 1, 0, settings.daylight_on_rest if seasonal else _EXCLUDED, True),
-        (DAYLIGHT + 2, 2, 0, settings.half_year if seasonal else _EXCLUDED, True),
-        (SEASON, SEASON_KNOTS, 0, settings.season if seasonal else _EXCLUDED, False),
+        (DAYLIGHT + 1, 1, 0, settings.daylight_on_rest if seasonal else EXCLUDED, True),
+        (DAYLIGHT + 2, 2, 0, settings.half_year if seasonal else EXCLUDED, True),
+        (SEASON, SEASON_KNOTS, 0, settings.season if seasonal else EXCLUDED, False),
         (SEASON, SEASON_KNOTS, 1, settings.season_slope, True),
         (SEASON, SEASON_KNOTS, 2, settings.season_bend, False),
         (level - 1, model.level_knots + 1, 0, settings.level, False),

@@ -142,3 +142,22 @@ BILLS = Settings(
     recurs_at_easter=0.0,
     residual_recurs=0.0,
 )
+
+EXCLUDED = 1e9
+"""A penalty that holds a term at zero."""
+_STEADY_SEASON = (
+    10.0  # Without a level, the season is so much stiffer, or it would take in one-off changes. Our choice.
+)
+
+
+def steady(settings: Settings) -> Settings:
+    """With one level for all of training and after it, and nothing that sets later days apart from trained ones."""
+    return settings._replace(
+        level=EXCLUDED,
+        season=_STEADY_SEASON * settings.season,
+        recurs_by_date=0.0,
+        recurs_by_weekday=0.0,
+        recurs_on_monday=0.0,
+        recurs_at_easter=0.0,
+        residual_recurs=0.0,
+    )

@@ -2,7 +2,7 @@
 
 from polars import col
 
-from heatprint.jobs.savings.report import basis, outcome
+from heatprint.jobs.savings.report import basis, outcome, project
 from heatprint.jobs.savings.report.view import SavingsView
 from heatprint.jobs.savings.steps.portfolio import Portfolio
 from heatprint.meters.screening.report import accounted
@@ -15,7 +15,15 @@ _METERS_IN_SUMMARY, _LEAST_SAVED = 10, 100
 def summary(portfolio: Portfolio) -> Document:
     view, sections = SavingsView.of(portfolio), []
     if view.has_saving:
-        sections = [outcome.totals(view), outcome.time_of_day(view), outcome.meters(view, _METERS_IN_SUMMARY)]
+        sections = [
+            outcome.totals(view),
+            project.claim_and_payback(view),
+            outcome.fuels(view),
+            outcome.balance(view),
+            outcome.time_of_day(view),
+            outcome.meters(view, _METERS_IN_SUMMARY),
+            project.factors(view),
+        ]
     return Document(
         view.title,
         outcome.conclusion(view),
@@ -24,10 +32,14 @@ def summary(portfolio: Portfolio) -> Document:
 
 
 def report(portfolio: Portfolio) -> Document:
-    view, sections = SavingsView.of(portfolio), [cautions(portfolio.findings)]
+    view = SavingsView.of(portfolio)
+    sections = [project.described(view), cautions(portfolio.findings)]
     if view.has_saving:
         sections += [
             outcome.totals(view),
+            project.claim_and_payback(view),
+            outcome.fuels(view),
+            outcome.balance(view),
             outcome.months(view),
             outcome.time_of_day(view),
             across_meters(portfolio.facts, {"savings": ("Saving", col("savings_fraction"))}),
@@ -37,6 +49,8 @@ def report(portfolio: Portfolio) -> Document:
             basis.model(view),
             basis.exclusions(view),
             basis.adjustments(view),
+            basis.changes(view),
+            project.factors(view),
             basis.uncertainty(view),
             *_accounts(view, in_full=True),
             remarks(portfolio.findings, "Data quality"),

@@ -11,14 +11,17 @@ from heatprint.core.wording import counted
 from heatprint.jobs.savings.report.outcome import MOST_METERS
 from heatprint.jobs.savings.report.view import SavingsView
 from heatprint.jobs.savings.steps.adjustments import Adjustment
+from heatprint.jobs.savings.steps.changes import TRAIN
+from heatprint.jobs.savings.steps.checks import in_words
 from heatprint.jobs.savings.steps.equation import Term, terms_of
 from heatprint.jobs.savings.steps.ledger import DAYS
 from heatprint.meters.baseline.report import charts, hourly, one_meter
 from heatprint.meters.baseline.report.view import MeterView
+from heatprint.meters.calendar import WEEKDAYS
 from heatprint.reports.display import MISSING, Display, dates, percent
 from heatprint.reports.document import Block, Cell, Facts, Section, Table
 
-_ALL = "All"
+_ALL, _MOST_CHANGES = "All", 50
 SIGNATURE = Section("Verification", [Facts([(name, "_" * 40) for name in ("Verified by", "Date", "Signature")])])
 
 
@@ -29,10 +32,13 @@ def periods(view: SavingsView) -> Section:
         .row(0)
     )
     noun, reporting = "meter-day" if view.is_portfolio else "day", view.result.reporting
-    facts = [
-        ("Baseline", f"{dates(Period(first, last))}: {counted(trained, noun)} trained on"),
+    baseline = f"{dates(Period(first, last))}: {counted(trained, noun)} trained on" if first else "Nothing was read"
+    facts: list[tuple[str, str | Cell]] = [
+        ("Baseline", baseline),
         ("Reporting", f"{dates(reporting)}: {counted(view.row[DAYS], noun)} counted"),
     ]
+    if view.result.fingerprint:
+        facts.append(("Agreed baseline's file (SHA-256)", Cell(view.result.fingerprint, is_code=True)))
     return Section("Periods", [Facts(facts)])
 
 
@@ -53,6 +59,8 @@ def model(view: SavingsView) -> Section:
         ]
         return Section("The baseline models", [Table(["Meter", "Model", "Days", *statistics], rows, sortable=True)])
     baseline = next(view.result.parts.details())
+    if not baseline.saved.models.fitted[0]:
+        return Section("The baseline model", ["The baseline is zero."])
     meter = MeterView.of(baseline, view.display)
     blocks: list[Block] = [charts.over_time(meter)]
     if baseline.fleet.is_hourly:
@@ -60,8 +68,8 @@ def model(view: SavingsView) -> Section:
         blocks += hourly.demand(meter)
     elif view.row["model"] == "auto":
         blocks.append(
-            "The model is auto: a smooth response to temperature, weekday and season. For an equation to write into "
-            "a contract, choose the changepoint model."
+            "The model is a smooth response to temperature, weekday and season. Over the baseline period it gives the "
+            "measured total."
         )
     elif view.row["model"] in EQUATIONS:
         blocks += _equation(terms_of(baseline, 0), view.display, view.row["form"])
@@ -87,6 +95,8 @@ def adjustments(view: SavingsView) -> Section:
     energy = view.display.energy
 
     def stated(each: Adjustment) -> str:
+        if each.basis == "training":
+            return "The level at the end of the baseline period"
         if each.basis == "share":
             return f"{percent(each.amount, 1, '+')} of the model"
         return energy(each.amount, " a day" if each.basis == "day" else " over the period")
@@ -96,14 +106,32 @@ def adjustments(view: SavingsView) -> Section:
         for each, added in view.result.adjustments
     ]
     table = Table(("Period", "Meter", "Stated as", "Added to the baseline", "Reason"), rows)
-    return Section("Non-routine adjustments", [table, "They are taken as exact."] if rows else ["None."])
+    note = "They are taken as exact, and the charts' expected use includes them."
+    return Section("Non-routine adjustments", [table, note] if rows else ["None."])
+
+
+def changes(view: SavingsView) -> Section:
+    largest = view.result.parts.scan("changes").sort(col("kwh_day").abs(), METER, "first", descending=True)
+    found = largest.head(_MOST_CHANGES).sort(METER, "first", "kind").collect(engine="streaming")
+    rows = [
+        [
+            *[row[METER]] * view.is_portfolio,
+            "Baseline" if row["period"] == TRAIN else "Reporting",
+            f"Use {in_words(row)}",
+            Cell(view.display.energy(row["kwh_day"]), row["kwh_day"]),
+        ]
+        for row in found.iter_rows(named=True)
+    ]
+    table = Table([*["Meter"] * view.is_portfolio, "Period", "Change", "A day"], rows)
+    note = "Weather and calendar do not explain these. They change the saving only where an adjustment above says so."
+    return Section("Changes found in the readings", [table, note] if rows else [])
 
 
 def uncertainty(view: SavingsView) -> Section:
     blocks = [
         f"The {view.level} interval allows for the way that buildings drift from year to year. It is narrower for a "
-        "building that was steady in training and whose saving is steady from month to month. It does not cover "
-        "errors of the meter itself."
+        "building that was steady in the baseline period, and does not depend on the measure. It does not cover errors "
+        "of the meter itself."
     ]
     if view.is_portfolio:
         blocks.append("The portfolio's interval also allows for drift that its meters share.")
@@ -112,7 +140,7 @@ def uncertainty(view: SavingsView) -> Section:
             f"Each month's baseline is scaled by how {counted(view.result.compared_with, 'untreated meter')} ran "
             "against their own baselines (difference in differences), and the interval includes that factor's error."
         )
-    correlation = "" if view.is_portfolio else f" Here ρ is {view.row['autocorrelation']:.2f}."
+    correlation = "" if view.row.get("autocorrelation") is None else f" Here ρ is {view.row['autocorrelation']:.2f}."
     blocks.append(
         "ASHRAE Guideline 14's interval is ±1.26·t·CV(RMSE)·√((n/n′)·(1 + 2/n′)/m) of expected use, for n baseline and "
         f"m reporting readings, with n′ = n·(1 − ρ)/(1 + ρ) for the residuals' autocorrelation ρ.{correlation}"
@@ -145,5 +173,6 @@ def _equation(terms: list[Term], display: Display, form: str) -> list[Block]:
         Facts([(f"{unit.symbol} a day ({form})", Cell(formula.replace("+ -", "− "), is_code=True))]),
         Table(("Term", "Coefficient", "Standard error", "t-statistic"), rows),
         "The standard errors allow for autocorrelation."
+        + " A day's name is 1 on that day, and otherwise 0." * any(term.name in WEEKDAYS for term in terms)
         + (" T is the day's mean outdoor temperature in °C." if form != "constant" else ""),
     ]

@@ -1,17 +1,20 @@
 """What was saved: in words, in total, by month and by meter."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+import polars as pl
 from polars import col
 
-from heatprint.core.columns import ENERGY, METER, with_interval
-from heatprint.core.wording import Advice, Option, Text, counted
-from heatprint.jobs.savings.report.view import SavingsView, interval
+from heatprint.core.columns import ENERGY, FLOW, FUEL, METER
+from heatprint.core.wording import Advice, Option, Text, counted, listed
+from heatprint.jobs.savings.report import charts
+from heatprint.jobs.savings.report.view import SavingsView, fuel_name, interval
+from heatprint.jobs.savings.steps.balance import FLOWS
 from heatprint.jobs.savings.steps.by_hour import PEAK_SAVINGS, PEAK_SHARE
 from heatprint.jobs.savings.steps.estimates import COST, EMISSIONS, NORMALISED, SAVINGS
 from heatprint.jobs.savings.steps.ledger import ADJUSTMENT, DAYS, MODELLED, MONTH, PREDICTED
-from heatprint.reports.charts import BLUE, INK, ORANGE, chart, keyed, layer, quantity, time
+from heatprint.jobs.savings.steps.zeros import ZERO_DAYS, ZERO_KWH
 from heatprint.reports.display import MISSING, day, number, percent
 from heatprint.reports.document import Block, Cell, Chart, Facts, Section, Table
 from heatprint.reports.load_shapes import by_hour, power
@@ -38,12 +41,60 @@ def conclusion(view: SavingsView) -> list[str | Text]:
     else:
         verdict = "The saving is clear of zero" if row[SAVINGS] > 0 else "Use rose, and nothing was saved"
         sentences = [measured, f"{verdict}: {bounds}."]
+    sentences += [*_other_level(view), *_by_fuel(view), *_worth(view)]
     if view.is_portfolio:
         clear = view.result.facts.select((col("savings_lower") > 0).sum()).collect(engine="streaming").item()
         sentences.append(f"Taken alone, {clear:,} of {counted(view.result.size, 'meter')} clearly saved.")
-        if lacking := view.result.size - row["meters"]:
-            sentences.append(f"The total lacks {counted(lacking, 'meter')} without a saving; the findings say why.")
-    return sentences
+    return [*_lacking(view), *sentences]
+
+
+def _lacking(view: SavingsView) -> Iterator[str]:
+    """What the total leaves out, which comes before it."""
+    doubtful = view.result.facts.select(col(ZERO_DAYS, ZERO_KWH).sum(), meters=col(ZERO_DAYS).count())
+    days, at_stake, meters = doubtful.collect(engine="streaming").row(0)
+    if view.row["meters_lacking"]:
+        ids = view.result.facts.filter(col(SAVINGS).is_null()).select(METER).sort(METER).collect()[METER].to_list()
+        yield f"The total lacks {counted(len(ids), 'meter')} without a saving: {listed(ids, 3)}. The findings say why."
+    if meters:
+        yield (
+            f"The total lacks {counted(days, 'day')} on which {counted(meters, 'meter')} read zero. If nothing was "
+            f"used then, the saving is {view.display.energy(abs(at_stake))} {'higher' if at_stake > 0 else 'lower'}."
+        )
+
+
+def _other_level(view: SavingsView) -> Iterator[str]:
+    if levels := view.levels:
+        mean, latest = map(view.display.energy, levels)
+        yield (
+            f"Use changed during the baseline period. The saving is {mean} against that period as a whole, and "
+            f"{latest} against the level at its end."
+        )
+
+
+def _by_fuel(view: SavingsView) -> Iterator[str]:
+    if view.result.fuels.height > 1:
+        changes = (
+            f"{fuel_name(fuel)} {_moved(saved)} {view.display.for_meter(None, fuel).energy(abs(saved))}"
+            for fuel, saved in view.result.fuels.select(FUEL, SAVINGS).rows()
+        )
+        yield f"By fuel, {' and '.join(changes)}."
+
+
+def _worth(view: SavingsView) -> Iterator[str]:
+    cost, emissions = view.row[COST], view.row[EMISSIONS]
+    parts = [] if cost is None else [f"cost {_moved(cost)} {view.money(abs(cost))}"]
+    if emissions is not None:
+        parts.append(f"emissions {_moved(emissions)} {_kilograms(abs(emissions))}")
+    if parts:
+        yield f"Against the baseline, {' and '.join(parts)}."
+
+
+def _moved(saved: float) -> str:
+    return "fell by" if saved >= 0 else "rose by"
+
+
+def _kilograms(kg: float) -> str:
+    return f"{number(kg)} kg CO₂e"
 
 
 def totals(view: SavingsView) -> Section:
@@ -58,8 +109,8 @@ def totals(view: SavingsView) -> Section:
     ]
     estimates: list[tuple[str, str, Callable[[float], str]]] = [
         ("Avoided energy", SAVINGS, energy),
-        ("Avoided cost", COST, number),
-        ("Avoided emissions", EMISSIONS, lambda kg: f"{number(kg)} kg CO₂e"),
+        ("Avoided cost", COST, view.money),
+        ("Avoided emissions", EMISSIONS, _kilograms),
         ("Normalised savings, in a typical year", NORMALISED, energy),
     ]
     rows = [(label, Cell(energy(kwh), kwh), "") for label, kwh in steps] + [
@@ -77,7 +128,33 @@ def totals(view: SavingsView) -> Section:
 def months(view: SavingsView) -> Section:
     header, cells = _columns(view)
     rows: list[list[str | Cell]] = [[f"{row[MONTH]:%b %Y}", *cells(row)] for row in view.months.iter_rows(named=True)]
-    return Section("By month", [_monthly_chart(view), Table(["Month", *header], rows)])
+    return Section("By month", [charts.cumulative(view), charts.monthly(view), Table(["Month", *header], rows)])
+
+
+def fuels(view: SavingsView) -> Section:
+    if view.result.fuels.height == 1:
+        return Section("By fuel", [])
+    header, cells = _columns(view)
+    rows = [[fuel_name(row[FUEL]).capitalize(), *cells(row)] for row in view.result.fuels.iter_rows(named=True)]
+    return Section("By fuel", [Table(["Fuel", *header], [*rows, ["All", *cells(view.row)]])])
+
+
+def balance(view: SavingsView) -> Section:
+    """Of the sites that generate, together."""
+    sums = view.result.parts.scan("balance").group_by(FLOW).agg(col(PREDICTED, ENERGY).sum(), sites=pl.len()).collect()
+    by_flow, show = sums.rows_by_key(FLOW, unique=True), _plain(view)
+    rows: list[list[str | Cell]] = [
+        [
+            name.capitalize(),
+            *(Cell(show(kwh), kwh) for kwh in by_flow[flow][:2]),
+            Cell(f"{by_flow[flow][2]:,}", by_flow[flow][2]),
+        ]
+        for flow, name in FLOWS.items()
+        if flow in by_flow
+    ]
+    header = ["Energy", f"Expected ({view.display.energy_unit.symbol})", "Measured", "Sites"]
+    note = "The saving is in energy bought less energy exported, so what a site generates counts once."
+    return Section("Energy balance", [Table(header, rows), note] if rows else [])
 
 
 def meters(view: SavingsView, most: int, *, least_first: bool = False) -> Section:
@@ -126,7 +203,8 @@ def _plain(view: SavingsView) -> Callable[[float], str]:
 def _columns(view: SavingsView) -> tuple[list[str], Callable[[Mapping[str, Any]], list[str | Cell]]]:
     """The titles that months and meters share, and the way to a row's cells."""
     show, unit = _plain(view), view.display.energy_unit.symbol
-    valued = {title: name for title, name in (("Cost", COST), ("kg CO₂e", EMISSIONS)) if view.row[name] is not None}
+    cost = f"Cost saved ({currency})" if (currency := view.result.request.project.currency) else "Cost saved"
+    valued = {title: name for title, name in ((cost, COST), ("kg CO₂e", EMISSIONS)) if view.row[name] is not None}
 
     def cells(row: Mapping[str, Any]) -> list[str | Cell]:
         return [
@@ -139,29 +217,3 @@ def _columns(view: SavingsView) -> tuple[list[str], Callable[[Mapping[str, Any]]
 
     days = "Meter-days" if view.is_portfolio else "Days"
     return [days, f"Expected ({unit})", "Measured", "Saved", "Share", f"{view.level} interval", *valued], cells
-
-
-def _monthly_chart(view: SavingsView) -> Chart:
-    unit, (_, lower, upper) = view.display.energy_unit, with_interval(SAVINGS)
-    rows = view.months.select(
-        unit.from_canonical(col(PREDICTED, ENERGY)),
-        low=unit.from_canonical(col(ENERGY) + col(lower)),
-        high=unit.from_canonical(col(ENERGY) + col(upper)),
-        **{name: col(MONTH).dt.offset_by(f"{days}d") for name, days in (("a", 2), ("b", 8), ("c", 14), ("d", 26))},
-    )
-    colours, title = {"Expected without the measure": ORANGE, "Measured": BLUE}, f"{unit.symbol} a month"
-    bars = [
-        layer(
-            "rect",
-            {},
-            x=time(left),
-            x2={"field": right},
-            y=quantity(name, title),
-            y2={"datum": 0},
-            color=keyed(colours, datum=label),
-        )
-        for label, name, left, right in zip(colours, (PREDICTED, ENERGY), "ac", "cd", strict=True)
-    ]
-    whiskers = layer("rule", {"color": INK}, x=time("b"), y=quantity("low", title), y2={"field": "high"})
-    caption = f"Each month's saving is the difference of its two bars. The line is the {view.level} interval."
-    return Chart(chart(rows, [*bars, whiskers], 280), caption, "months")

@@ -93,7 +93,7 @@ def _day_formulas(days: _Sheet, row: int, equation: _Sheet, terms: dict[int, Ter
         )
         for at, term in terms.items()
     )
-    days.formula(MODELLED, row, "+".join(parts))
+    days.formula(MODELLED, row, "+".join(parts) or "0")
     days.formula(PREDICTED, row, "{}*{}+{}", MODELLED, FACTOR, ADJUSTMENT)
 
 

@@ -11,6 +11,10 @@ from heatprint.core.columns import METER, SITE
 from heatprint.core.periods import Period
 from heatprint.jobs.savings.steps.ledger import ADJUSTMENT, DATE, INDEX, MODELLED, PREDICTED
 
+TRAINING = "training"
+TO_LATEST = "to_latest"
+"""In the ledger, what the baseline would gain from the steps and drift of training, until that is applied."""
+
 
 @dataclass(frozen=True)
 class Adjustment:
@@ -18,8 +22,8 @@ class Adjustment:
 
     period: Period
     amount: float
-    basis: Literal["total", "day", "share"]
-    """The amount is kWh shared evenly over the period, kWh a day, or a part of the model's use."""
+    basis: Literal["total", "day", "share", "training"]
+    """The amount is kWh shared evenly over the period, kWh a day, a part of the model's use, or one of `TO_LATEST`."""
     meter: str | None = None
     """A meter or a site, or None for every meter."""
     reason: str = ""
@@ -35,9 +39,13 @@ def adjust(
         applies = col(DATE).is_between(each.period.first, each.period.last)
         if each.meter is not None:
             applies &= col(INDEX).is_in(roster.select(is_named(each.meter).arg_true()).to_series().to_list())
-        unit = {"total": pl.lit(1 / (stop - first)), "day": pl.lit(1.0), "share": col(MODELLED)}[each.basis]
+        unit = {"total": pl.lit(1 / (stop - first)), "day": pl.lit(1.0), "share": col(MODELLED)}.get(
+            each.basis, col(TO_LATEST)
+        )
         amount = ledger.select(each.amount * unit * applies).to_series()
         ledger = ledger.with_columns(col(ADJUSTMENT, PREDICTED) + amount)
+        if each.basis == "training":
+            ledger = ledger.with_columns(col(TO_LATEST) - amount)
         effects.append((number, ledger.select(applies.sum()).item(), amount.sum()))
     return ledger, pl.DataFrame(effects, {"number": pl.Int64, "days": pl.Int64, "added": pl.Float64}, orient="row")
 

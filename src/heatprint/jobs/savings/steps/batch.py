@@ -6,134 +6,181 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from heatprint.core.columns import CARBON, FUEL, METER, PRICE, SITE, with_interval
+from heatprint.core.columns import FLOW, FUEL, METER, SITE, with_interval
 from heatprint.core.errors import InputError, bad_option
-from heatprint.core.models import Model
+from heatprint.core.findings import Finding
 from heatprint.core.periods import Period
-from heatprint.jobs.savings.steps import estimates
-from heatprint.jobs.savings.steps.adjustments import Adjustment, adjust
+from heatprint.jobs.savings.steps import changes, estimates
+from heatprint.jobs.savings.steps.adjustments import TO_LATEST, Adjustment, adjust
+from heatprint.jobs.savings.steps.balance import balance_of
 from heatprint.jobs.savings.steps.by_hour import savings_by_hour
 from heatprint.jobs.savings.steps.checks import NOT_REPORTED
 from heatprint.jobs.savings.steps.comparison import Comparison
 from heatprint.jobs.savings.steps.diagnostics import diagnose
 from heatprint.jobs.savings.steps.equation import daily_inputs, equations_of
-from heatprint.jobs.savings.steps.estimates import NORMALISED, SAVINGS, around
-from heatprint.jobs.savings.steps.ledger import DATE, DAYS, INDEX, MONTH, PREDICTED, counted_spans, ledger_of, sums_of
+from heatprint.jobs.savings.steps.estimates import AT_LATEST_LEVEL, AT_MEAN_LEVEL, NORMALISED, SAVINGS, around
+from heatprint.jobs.savings.steps.ledger import (
+    DATE,
+    DAYS,
+    INDEX,
+    MODELLED,
+    MONTH,
+    PREDICTED,
+    by_day,
+    by_span,
+    counted_spans,
+    ledger_of,
+    sums_of,
+)
 from heatprint.jobs.savings.steps.normalised import normalised_savings
+from heatprint.jobs.savings.steps.project import Project
+from heatprint.jobs.savings.steps.zeros import DOUBTFUL_ZEROS, ZERO_DAYS, ZERO_KWH, doubtful_zeros
 from heatprint.meters.baseline import fitting
 from heatprint.meters.baseline.fitted import Fitted
 from heatprint.meters.baseline.fitting import fit_baselines, refuse_if_idle
 from heatprint.meters.checks import CODES
-from heatprint.meters.flows import as_net_use
+from heatprint.meters.flows import restating_meters
 from heatprint.meters.inputs import MeterData
 from heatprint.meters.normal_year import normal_year
-from heatprint.meters.roster import factor_of
-from heatprint.meters.screening.account import by_meter, with_meters_left_out, with_signs_of
+from heatprint.meters.prices import Rates
+from heatprint.meters.screening.account import ASIDE, IN_FILE, USED, with_meters_left_out
 from heatprint.meters.screening.outcome import Screening
-from heatprint.meters.training import OK
+from heatprint.meters.training import OK, ZERO_BASELINE
 from heatprint.models.compiled import Floats
-from heatprint.models.layout import offsets_of, sum_by_meter
+from heatprint.models.layout import sum_by_meter
 from heatprint.runner.parts import Part
+lazy from heatprint.meters.baseline.saved import as_rows
 
+_IDENTITY = (METER, SITE, FUEL, FLOW, "model", "status")
 _STATISTICS = ("form", "train_days", "mean_kwh_day", "r2", "cv_rmse", "nmbe", "held_out_cv_rmse")
 
 
 @dataclass(frozen=True)
 class Request:
-    train: Period
+    baseline: fitting.Request
     reporting: Period
-    model: Model = "auto"
-    confidence: float = 0.9
-    adjustments: tuple[Adjustment, ...] = ()
-    price: float | None = None
-    carbon: float | None = None
-    """Each per kWh, for meters that the list of meters gives none."""
+    adjustments: tuple[Adjustment, ...]
+    price: Rates
+    carbon: Rates
+    project: Project
     comparison: Comparison | None = None
     with_equations: bool = False
     """Whether a workbook is to hold each meter's equation and days."""
-
-    @property
-    def baseline(self) -> fitting.Request:
-        # A contract's equation has no floor at zero, which would bias it over the training period.
-        floored = self.model == "auto" or not isinstance(self.model, str)
-        return fitting.Request(self.model, self.train, self.reporting, confidence=self.confidence, floored=floored)
+    with_models: bool = False
+    """Whether the models are to be saved."""
 
 
 def comparison_of(data: MeterData, request: Request) -> Comparison:
     """Of the untreated meters, which need not be in the list of meters."""
     is_listed = data.meters is not None and data.meters[METER].is_in(data.readings[METER].unique().implode()).any()
-    data, _ = as_net_use(replace(data, meters=data.meters if is_listed else None, normal_weather=None))
-    untreated = fit_baselines(data, request.baseline)
+    data, fit = replace(data, meters=data.meters if is_listed else None, normal_weather=None), request.baseline
+    if saved := fit.saved:
+        fit = replace(fit, saved=None, model=saved.models.name, train=saved.train)
+        data = replace(
+            data, holidays=saved.holidays, calendar=saved.calendar if data.calendar is None else data.calendar
+        )
+    untreated, _ = _counted(fit_baselines(data, fit))
     try:
         Screening.of_batch(untreated.screened).refuse_if_unclear()
-        refuse_if_idle(untreated.facts.lazy(), request.baseline)
+        refuse_if_idle(untreated.facts.lazy(), fit)
     except InputError as error:
         raise bad_option("comparison", "these meters give no baseline. ", error.text, code=error.code) from None
-    return Comparison.of(untreated)
+    return Comparison.of(untreated.only(untreated.facts.filter(status=OK)[METER]))
 
 
 def save_batch(request: Request, data: MeterData) -> Part[Fitted]:
-    """The tables that `Portfolio` puts together. A lone meter's baseline is kept for its report."""
-    given, (data, on_flows) = data, as_net_use(data)
-    baseline = fit_baselines(replace(data, normal_weather=None), request.baseline)
+    """The tables that `Portfolio` puts together. One meter's adjusted baseline is kept for the report."""
+    of_all = fit_baselines(replace(data, normal_weather=None), request.baseline)
+    baseline, on_flows = _counted(of_all)
     roster, uncompared = baseline.saved.roster, None
-    ledger, adjusted = adjust(ledger_of(baseline), roster, request.adjustments)
+    in_training, to_latest = changes.training_changes(baseline)
+    ledger = ledger_of(baseline).with_columns(pl.Series(TO_LATEST, by_day(baseline, to_latest)))
+    ledger, adjusted = adjust(ledger, roster, request.adjustments)
     if comparison := request.comparison and request.comparison.for_meters(roster, data.anywhere):
         ledger, uncompared = comparison.correct(ledger)
+    added = by_span(baseline, ledger[PREDICTED] - ledger[MODELLED])
+    found = changes.all_changes(baseline, in_training, added)
+    steps, listed_changes = changes.by_meter(found, roster[METER])
 
-    meters = roster.select(METER, SITE, FUEL, pl.int_range(pl.len()).alias(INDEX)).with_columns(
-        factor_of(data, roster, PRICE, request.price), factor_of(data, roster, CARBON, request.carbon)
-    )
+    (prices, priced), (factors, factored) = (rates.of(data, roster) for rates in (request.price, request.carbon))
+    meters = roster.select(METER, SITE, FUEL, FLOW, pl.int_range(pl.len()).alias(INDEX), prices, factors)
     months, sums = (
         (comparison.with_error(rows) if comparison else rows).join(meters, on=INDEX, maintain_order="left")
         for rows in sums_of(ledger, baseline)
     )
     avoided = meters.join(estimates.by_meter(sums, INDEX), on=INDEX, how="left", maintain_order="left").drop(INDEX)
-    parts = [
-        avoided,
-        baseline.facts.select("model", "status", *_STATISTICS),
-        diagnose(baseline, _by_span(ledger, baseline)),
-    ]
+    levels = _at_both_levels(baseline, avoided[SAVINGS], to_latest, by_span(baseline, ledger[TO_LATEST]))
+    zeros = doubtful_zeros(baseline)
+    parts = [avoided, baseline.facts.select("model", "status", *_STATISTICS), diagnose(baseline), steps, levels]
+    parts.append(zeros.select(ZERO_DAYS, ZERO_KWH))
     hours = None
     if data.hourly:
         hours, peaks = savings_by_hour(baseline, ledger)
         parts.append(peaks.to_frame())
-    if year := normal_year(data, baseline.saved.terms, roster, request.model):
+    if year := normal_year(data, baseline.saved.terms, roster, baseline.saved.models.name):
         parts.append(normalised_savings(baseline, year, avoided))
-    screened = with_signs_of(baseline.screened, given.readings) if on_flows else baseline.screened
-    table = pl.concat([_finish(pl.concat(parts, how="horizontal")), by_meter(screened)], how="horizontal")
-    table = table.hstack(baseline.facts.select(CODES, "is_bills"))
+    table = pl.concat(
+        [
+            _finish(pl.concat(parts, how="horizontal")),
+            baseline.facts.select(IN_FILE, USED, ASIDE, CODES, "is_bills"),
+            zeros.drop(ZERO_DAYS, ZERO_KWH),
+            listed_changes,
+        ],
+        how="horizontal",
+    )
     tables = {
         "facts": table.with_columns(wants_normal=year is not None, last_counted=pl.lit(ledger[DATE].max(), pl.Date)),
         "baselines": baseline.facts,
         "months": estimates.by_meter(months, METER, MONTH),
         "hours": hours,
+        "changes": found,
+        "balance": balance_of(of_all),
         "sums": estimates.parts_of(sums),
         "monthly sums": estimates.parts_of(months, MONTH),
+        "fuel sums": estimates.parts_of(sums, FUEL),
+        "price": priced,
+        "carbon": factored,
         "adjusted": adjusted,
         "uncompared": uncompared,
-        **(with_meters_left_out(screened, given.readings, "net_left_out") if on_flows else screened),
+        "save": as_rows(of_all.saved) if request.with_models else None,
+        **baseline.screened,
     }
     if request.with_equations:
         tables |= {"equations": equations_of(baseline), "days": daily_inputs(baseline, ledger)}
-    return Part(tables, [*on_flows, *baseline.findings], baseline if roster.height == 1 else None)
+    shown = baseline.moved_by(added).only(roster[METER].head(1))
+    return Part(tables, [*on_flows, *baseline.findings], shown if roster.height == 1 or request.with_models else None)
 
 
-def _by_span(ledger: pl.DataFrame, baseline: Fitted) -> Floats:
-    """Each span's predicted use, after the corrections."""
-    spans, predicted = counted_spans(baseline), baseline.predicted.copy()
-    predicted[spans] = sum_by_meter(ledger[PREDICTED].to_numpy(), offsets_of(baseline.fleet.length[spans]))
-    return np.asarray(predicted)
+def _counted(baseline: Fitted) -> tuple[Fitted, tuple[Finding, ...]]:
+    """Without the meters whose energy others count."""
+    restating, findings = restating_meters(baseline.saved.roster)
+    ids, screened = baseline.facts[METER], with_meters_left_out(baseline.screened, restating, "net_left_out")
+    return replace(baseline.only(ids.filter(~ids.is_in(restating.implode()))), screened=screened), findings
+
+
+def _at_both_levels(baseline: Fitted, saved: pl.Series, to_latest: Floats, unapplied: Floats) -> pl.DataFrame:
+    """Where training has a step or a drift, the saving against its mean level and against its latest."""
+    whole, left = (
+        sum_by_meter(np.where(counted_spans(baseline), energy, 0.0), baseline.fleet.span_offsets)
+        for energy in (to_latest, unapplied)
+    )
+    latest = saved + np.where(whole == 0, np.nan, left)
+    return pl.DataFrame({AT_MEAN_LEVEL: latest - whole, AT_LATEST_LEVEL: latest}).fill_nan(None)
 
 
 def _finish(table: pl.DataFrame) -> pl.DataFrame:
-    unreported = (col("status") == OK) & col(DAYS).is_null()
+    has_baseline = col("status").is_in([OK, ZERO_BASELINE])
+    status = (
+        pl.when(has_baseline & col(ZERO_DAYS).is_not_null())
+        .then(pl.lit(DOUBTFUL_ZEROS))
+        .when(has_baseline)
+        .then(pl.when(col(DAYS).is_null()).then(pl.lit(NOT_REPORTED)).otherwise(pl.lit(OK)))
+        .otherwise("status")
+    )
     guideline = around("guideline_14", col(SAVINGS), col("guideline_14_share") * col(PREDICTED).abs())[1:]
     absent = () if NORMALISED in table.columns else with_interval(NORMALISED)
     return table.with_columns(
         *guideline,
         *(pl.lit(None, pl.Float64).alias(name) for name in absent),
-        status=pl.when(unreported).then(pl.lit(NOT_REPORTED)).otherwise("status"),
-    ).select(
-        METER, SITE, FUEL, "model", "status", pl.exclude(METER, SITE, FUEL, "model", "status", "guideline_14_share")
-    )
+        status=status,
+    ).select(*_IDENTITY, pl.exclude(*_IDENTITY, "guideline_14_share"))

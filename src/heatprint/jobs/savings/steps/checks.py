@@ -1,44 +1,72 @@
 """The findings that a saving can have, beyond those of its baseline."""
 
+import polars as pl
 from polars import col
 
+from heatprint.core.periods import Period
 from heatprint.core.wording import Advice, Count, Option, Text, Words
+from heatprint.jobs.savings.steps.adjustments import TRAINING
+from heatprint.jobs.savings.steps.changes import REPORTING, TRAIN
 from heatprint.jobs.savings.steps.estimates import NORMALISED
-from heatprint.meters.checks import Check, Checks
+from heatprint.jobs.savings.steps.zeros import DOUBTFUL_ZEROS
+from heatprint.meters.checks import Check, Checks, Facts
 from heatprint.meters.training import OK
+from heatprint.reports.display import dates, day, percent
 
 NOT_REPORTED = "no_reporting_readings"
 
 
-def _step(period: str, name: str, advice: Words) -> Check:
-    size, date = f"{period}_step_kwh_day", f"{period}_step_date"
+def _changes(period: str, kind: str, several: str, advice: Words) -> Check:
+    """A finding on one kind of change in one period."""
+    change, name = pl.element().struct, "baseline" if period == TRAIN else period
+
+    def one(facts: Facts) -> Text:
+        own = (each for each in facts["changes"] if (each["period"], each["kind"]) == (period, kind))
+        return Text(f"Inside the {name} period, use {', and '.join(map(in_words, own))}.", advice)
+
+    is_found = col("changes").list.eval((change["period"] == period) & (change["kind"] == kind)).list.any()
+    values = [f"{period}_step_kwh_day", f"{period}_step_date"] * (kind == "step")
     return Check(
-        f"{period}_step",
-        "warning",
-        col(date).is_not_null(),
-        f"use stepped up or down inside the {name} period.",
-        lambda f: Text(
-            f"Use stepped {'up' if f[size] > 0 else 'down'} by {abs(f[size] / f['mean_kwh_day']):.0%} of its mean "
-            f"around {f[date]}, inside the {name} period. ",
-            advice,
-        ),
-        [size, date],
+        f"{period}_{kind}", "warning", is_found, Text(f"{several} inside the {name} period.", advice), one, values
     )
 
 
+def in_words(change: Facts) -> str:
+    """What follows "Use"."""
+    size, is_up = percent(abs(change["fraction"])), change["kwh_day"] > 0
+    if change["kind"] == "step":
+        return f"stepped {'up' if is_up else 'down'} by {size} around {day(change['first'])}"
+    when = dates(Period(change["first"], change["last"]))
+    if change["kind"] == "drift":
+        return f"drifted {'up' if is_up else 'down'} by {size} from {when}"
+    return f"was {size} {'higher' if is_up else 'lower'} from {when}"
+
+
+_APPLY = Advice("If that change lasted, add ", Option("adjust", TRAINING), ".")
+_STATE = Advice("If that was not the measure, state it with ", Option("adjust"), " or ", Option("exclude"), ".")
 CHECKS = Checks(
+    Check(
+        DOUBTFUL_ZEROS,
+        "error",
+        col("status") == DOUBTFUL_ZEROS,
+        Text(
+            "the meter read zero when use was expected, and those days earn no saving.",
+            Advice("Say whether that is real with ", Option("zeros", blank="METER@real"), " or missing."),
+        ),
+    ),
     Check(
         NOT_REPORTED,
         "error",
         col("status") == NOT_REPORTED,
         "no reading lies wholly in the reporting period and has its weather and drivers.",
     ),
-    _step("train", "training", "If the building changed then, train on the days after it."),
-    _step(
-        "reporting",
-        "reporting",
-        Advice("If that was not the measure, state it with ", Option("adjust"), " or ", Option("exclude"), "."),
+    _changes(TRAIN, "step", "use stepped up or down", _APPLY),
+    _changes(TRAIN, "drift", "use drifted", _APPLY),
+    _changes(
+        TRAIN, "event", "use was unusual for some weeks", Advice("If that was a one-off, use ", Option("exclude"), ".")
     ),
+    _changes(REPORTING, "step", "use stepped up or down", _STATE),
+    _changes(REPORTING, "event", "use was unusual for some weeks", _STATE),
     Check(
         "uncounted_days",
         "warning",

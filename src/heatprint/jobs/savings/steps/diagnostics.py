@@ -1,4 +1,4 @@
-"""What a verifier asks of the model: Guideline 14's uncertainty, and whether either period has a step in it."""
+"""What a verifier asks of the model: its residuals' autocorrelation, and Guideline 14's uncertainty."""
 
 import numpy as np
 import polars as pl
@@ -8,36 +8,22 @@ from heatprint.meters.baseline.fitted import Fitted
 from heatprint.models.compiled import Floats, Records
 from heatprint.models.intervals import t_quantile
 from heatprint.models.layout import sum_by_meter
-from heatprint.models.residuals import patterns
+from heatprint.models.residuals import correlations
 
-PERIODS = ("train", "reporting")
-# A step is pointed out from this part of mean use and this t-statistic, which is high as every day was a candidate.
-# Both are our own choices.
-_NOTABLE_STEP, _CLEAR_STEP = 0.1, 5.0
 _GUIDELINE_FACTOR = 1.26  # ASHRAE Guideline 14's empirical one, as open implementations give it.
 
 
-def diagnose(baseline: Fitted, predicted: Floats) -> pl.DataFrame:
-    """A row for each meter. `predicted` is each span's use after adjustments, so that an adjusted step is none."""
-    fleet, models, spans = baseline.fleet, baseline.saved.models, counted_spans(baseline)
+def diagnose(baseline: Fitted) -> pl.DataFrame:
+    """A row for each meter. Both figures need the training readings, which a loaded model may come without."""
+    fleet, models = baseline.fleet, baseline.saved.models
     fitted = fleet._replace(train=fleet.train & np.isfinite(baseline.predicted))
-    correlation = patterns(fitted, baseline.predicted)["correlation"].copy()
-    # `auto` follows a step, so its own residuals would hide one.
-    steps = patterns(fitted, models.predict_signature(fleet)), patterns(fleet._replace(train=spans), predicted)
-    scores = models.scores.copy()
+    has_training = models.fitted & (sum_by_meter(fitted.train, fleet.span_offsets) > 0)
+    correlation = np.where(has_training, correlations(fitted, baseline.predicted), np.nan)
+    scores, readings = models.scores.copy(), sum_by_meter(counted_spans(baseline), fleet.span_offsets)
     if models.own is not None:  # A family counts as one parameter, and may fit its training readings exactly.
         scores["cv_rmse"] = np.where(scores["parameters"] == 1, scores["held_out_cv_rmse"], scores["cv_rmse"])
-    columns = {
-        "autocorrelation": np.where(models.fitted, correlation, np.nan),
-        "guideline_14_share": guideline_14(
-            scores, correlation, sum_by_meter(spans, fleet.span_offsets), baseline.confidence
-        ),
-    }
-    for period, found in zip(PERIODS, steps, strict=True):
-        notable = (np.abs(found["step"]) > _NOTABLE_STEP * models.scores["magnitude"]) & (found["step_t"] > _CLEAR_STEP)
-        columns[f"{period}_step_date"] = np.where(notable, found["step_day"], np.nan)
-        columns[f"{period}_step_kwh_day"] = np.where(notable, found["step"], np.nan)
-    return pl.DataFrame(columns, nan_to_null=True).with_columns(pl.col("^.*_date$").cast(pl.Int32).cast(pl.Date))
+    share = guideline_14(scores, correlation, readings, baseline.confidence)
+    return pl.DataFrame({"autocorrelation": correlation, "guideline_14_share": share}, nan_to_null=True)
 
 
 def guideline_14(scores: Records, correlation: Floats, readings: Floats, confidence: float) -> Floats:

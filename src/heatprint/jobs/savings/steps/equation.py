@@ -77,7 +77,7 @@ def daily_inputs(baseline: Fitted, ledger: pl.DataFrame) -> pl.DataFrame:
             DATE: ledger[DATE],
             OUTDOOR: fleet.temperature[days] if saved.terms.weather else None,
             **{driver_title(name): fleet.drivers[days, column] for column, name in enumerate(names)},
-            MODELLED: saved.models.predict(fleet.by_day())[days],
+            MODELLED: np.nan_to_num(saved.models.predict(fleet.by_day())[days]),
             FACTOR: ledger.get_column(FACTOR, default=pl.Series(np.ones(len(days)))),
             ADJUSTMENT: ledger[ADJUSTMENT],
             ENERGY: ledger[ENERGY],

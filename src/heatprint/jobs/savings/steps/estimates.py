@@ -10,6 +10,7 @@ from heatprint.jobs.savings.steps.ledger import ADJUSTMENT, DAYS, HALF, MODELLED
 from heatprint.models import totals
 
 SAVINGS, COST, EMISSIONS, NORMALISED = "savings", "cost_savings", "carbon_savings_kg", "normalised_savings"
+AT_MEAN_LEVEL, AT_LATEST_LEVEL = "savings_at_mean_level", "savings_at_latest_level"
 _VALUED = {SAVINGS: pl.lit(1.0), COST: col(PRICE), EMISSIONS: col(CARBON)}
 _SAVED = col(PREDICTED) - col(ENERGY)
 _AMOUNTS = (DAYS, MODELLED, ADJUSTMENT, PREDICTED, ENERGY)

@@ -7,8 +7,8 @@ from polars import col
 from heatprint.core.columns import ENERGY
 from heatprint.meters.baseline.fitted import Fitted
 from heatprint.models import totals
-from heatprint.models.compiled import Flags, Integers
-from heatprint.models.layout import Fleet, offsets_of, ranges
+from heatprint.models.compiled import Flags, Floats, Integers
+from heatprint.models.layout import Fleet, offsets_of, ranges, sum_by_meter
 
 # A meter's place in the roster; the model's use; the adjustments to it; and the baseline after all corrections.
 INDEX, MODELLED, ADJUSTMENT, PREDICTED = "index", "model_kwh", "adjustment_kwh", "predicted"
@@ -25,16 +25,29 @@ def days_of(fleet: Fleet, spans: Flags) -> Integers:
     return fleet.span_days()[np.repeat(spans, fleet.length)]
 
 
+def by_day(baseline: Fitted, energy: Floats) -> Floats:
+    """Some energy of each span, for the ledger's rows. A bill is shared evenly among its days."""
+    spans = counted_spans(baseline)
+    return np.repeat(energy[spans] / baseline.fleet.length[spans], baseline.fleet.length[spans])
+
+
+def by_span(baseline: Fitted, energy: pl.Series) -> Floats:
+    """A column of the ledger as each span's sum, which is 0 for a span that is not counted."""
+    spans, sums = counted_spans(baseline), np.zeros(len(baseline.predicted))
+    sums[spans] = sum_by_meter(energy.to_numpy(), offsets_of(baseline.fleet.length[spans]))
+    return sums
+
+
 def ledger_of(baseline: Fitted) -> pl.DataFrame:
-    """A row for each counted day, by meter and date. A bill is shared evenly among its days."""
+    """A row for each counted day, by meter and date."""
     fleet, spans = baseline.fleet, counted_spans(baseline)
     length = fleet.length[spans]
     return pl.DataFrame(
         {
             INDEX: np.repeat(fleet.by_span(np.arange(fleet.size))[spans], length),
             DATE: pl.Series(ranges(fleet.span_day()[spans], length)).cast(pl.Date),
-            ENERGY: np.repeat(fleet.energy[spans] / length, length),
-            MODELLED: np.repeat(baseline.predicted[spans] / length, length),
+            ENERGY: by_day(baseline, fleet.energy),
+            MODELLED: by_day(baseline, baseline.predicted),
         }
     ).with_columns(
         col(DATE).dt.month_start().alias(MONTH), pl.lit(0.0).alias(ADJUSTMENT), col(MODELLED).alias(PREDICTED)
@@ -52,13 +65,11 @@ def sums_of(ledger: pl.DataFrame, baseline: Fitted) -> tuple[pl.DataFrame, pl.Da
     meters = months.group_by(INDEX, maintain_order=True).agg(
         col(*amounts, DAYS).sum(), middle=(col("middle") * col(DAYS)).sum() / col(DAYS).sum()
     )
-    offsets = offsets_of(np.bincount(months[INDEX].to_numpy(), minlength=len(scores)))
-    measured, expected, lengths = (months[name].to_numpy() for name in (ENERGY, PREDICTED, DAYS))
-    residual_sd = totals.monthly_residual_sd(scores, measured, expected, lengths, offsets)
 
     def with_half_width(rows: pl.DataFrame) -> pl.DataFrame:
         index, predicted, days, middle = (rows[name].to_numpy() for name in (INDEX, PREDICTED, DAYS, "middle"))
-        half = totals.half_width(scores[index], residual_sd[index], predicted, days, middle, baseline.confidence)
+        half = totals.half_width(scores[index], predicted, days, middle, baseline.confidence)
+        half[scores["rows"][index] == 0] = 0  # A baseline of zero is exact.
         return rows.drop("middle").with_columns(pl.Series(HALF, half))
 
     return with_half_width(months), with_half_width(meters)

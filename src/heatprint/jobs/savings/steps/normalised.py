@@ -23,7 +23,9 @@ def normalised_savings(baseline: Fitted, year: NormalYear, avoided: pl.DataFrame
     """
     fleet, before, spans = baseline.fleet, baseline.saved.models, counted_spans(baseline)
     enough = sum_by_meter(spans, fleet.span_offsets) >= fewest_rows(fleet, before.name)
-    after, _ = baselines.fit(fleet._replace(train=spans & fleet.by_span(enough), hours=NO_HOURS), before.name)
+    after, _ = baselines.fit(
+        fleet._replace(train=spans & fleet.by_span(enough), hours=NO_HOURS), before.name, for_savings=True
+    )
     old, new = (year.consumption(models, np.arange(fleet.size), baseline.confidence) for models in (before, after))
     scale = old[NORMAL] / avoided[MODELLED]
     before_half_width = (avoided[with_interval(SAVINGS)[2]] - avoided[SAVINGS]) * scale

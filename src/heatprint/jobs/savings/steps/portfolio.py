@@ -7,7 +7,7 @@ from typing import Self
 import polars as pl
 from polars import col
 
-from heatprint.core.columns import METER, UNNAMED
+from heatprint.core.columns import FUEL, METER, UNNAMED
 from heatprint.core.errors import InputError, bad_option
 from heatprint.core.findings import Finding, worst_first
 from heatprint.core.periods import Period
@@ -17,6 +17,8 @@ from heatprint.jobs.savings.steps.adjustments import Adjustment, is_named
 from heatprint.jobs.savings.steps.batch import Request
 from heatprint.jobs.savings.steps.checks import CHECKS
 from heatprint.jobs.savings.steps.ledger import DAYS, MONTH
+from heatprint.jobs.savings.steps.project import with_project
+from heatprint.jobs.savings.steps.zeros import refuse_if_doubtful
 from heatprint.meters.baseline import checks as baseline_checks
 from heatprint.meters.baseline.fitted import Fitted
 from heatprint.meters.baseline.fitting import refuse_if_idle
@@ -44,9 +46,15 @@ class Portfolio:
     adjustments: tuple[tuple[Adjustment, float], ...]
     """Each with what it added to the baseline. [kWh]"""
 
+    fingerprint: str | None = None
+    """That of the file that the baseline was loaded from, or saved to."""
+
     @classmethod
     def of(cls, parts: Parts[Fitted], request: Request, origin: Origin, excluded: pl.DataFrame | None) -> Self:
         refuse_if_idle(baselines := parts.scan("baselines"), request.baseline)
+        refuse_if_doubtful(parts.scan("facts"))
+        for rates in (request.price, request.carbon):
+            rates.refuse_if_unclear(parts.scan(rates.option))
         last, period = parts.scan("facts").select(col("last_counted").max()).collect().item(), request.reporting
         if last is None and baselines.select((col("status") == OK).any()).collect().item():
             why = "no reading lies wholly in it and has its weather."
@@ -55,13 +63,14 @@ class Portfolio:
         _refuse_idle_amendments(baselines, excluded, request.adjustments, adjusted["days"])
         if request.comparison:
             _refuse_unfit_comparison(baselines, request.comparison.ids, parts.scan("uncompared"))
+        total, size = estimates.of_portfolio(parts.scan("sums").collect()), baselines.select(pl.len()).collect().item()
         return cls(
             parts,
             request,
             origin,
             excluded,
             replace(period, last=last or period.first) if period.last == Period().last else period,
-            estimates.of_portfolio(parts.scan("sums").collect()),
+            with_project(total.with_columns(meters_lacking=size - col("meters")), request.project),
             estimates.of_portfolio(parts.scan("monthly sums").collect(), MONTH),
             tuple(zip(request.adjustments, adjusted["added"], strict=True)),
         )
@@ -79,6 +88,10 @@ class Portfolio:
             why = "The workbook has values and no formulas, as the counted days would not fit in a sheet."
             found.append(Finding("no_formulas", "warning", why))
         return worst_first(found)
+
+    @cached_property
+    def fuels(self) -> pl.DataFrame:
+        return estimates.of_portfolio(self.parts.scan("fuel sums").collect(), FUEL)
 
     @cached_property
     def untreated(self) -> Screening | None:

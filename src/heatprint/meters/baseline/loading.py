@@ -29,4 +29,9 @@ def with_saved_models(
         raise bad_option(
             "load", "the models were fitted with another ", Option(option), ". Leave that out, or fit again."
         )
+    if request.for_savings and not saved.for_savings:
+        why = "this model need not reproduce its training period, as a baseline for savings must. Save one with "
+        raise bad_option(
+            Option("load", str(path)), why, Option("save"), " here, or with the baseline command's option for savings."
+        )
     return replace(request, saved=saved), replace(sources, drivers=saved.terms.drivers, hourly=hourly)

@@ -1,0 +1,98 @@
+"""Non-routine changes in either period, and the baseline of the building as it was at the end of training."""
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from heatprint.core.columns import METER
+from heatprint.core.models import SIGNATURES
+from heatprint.jobs.savings.steps.ledger import INDEX, counted_spans
+from heatprint.meters.baseline.fitted import Fitted
+from heatprint.models import baselines
+from heatprint.models.changes import KINDS, NONE, changes
+from heatprint.models.compiled import Floats, Records
+from heatprint.models.layout import NO_HOURS, YEAR, sum_by_meter
+from heatprint.models.windows import meters_of
+
+PERIODS = TRAIN, REPORTING = "train", "reporting"
+_SAME_TIME = 31  # Two changes are one if they start within so many days, give or take whole years. Our choice.
+_LONGEST_CHRISTMAS = 28  # An event of fewer days that touches 25 December to 2 January is routine.
+
+
+def training_changes(baseline: Fitted) -> tuple[pl.DataFrame, Floats]:
+    """Those of training, and what each span's baseline would gain had the steps and drift come before training. [kWh]
+
+    They are sought against the energy signature, as a model with a season takes part of them in.
+    """
+    fleet, models = baseline.fleet, baseline.saved.models
+    signature = models.predict_signature(fleet)
+    found, to_latest = changes(fleet._replace(train=fleet.train & np.isfinite(signature)), signature, with_drift=True)
+    gain = np.zeros(len(to_latest))
+    if len(meters := np.flatnonzero(sum_by_meter(to_latest != 0, fleet.span_offsets))):
+        some, spans = meters_of(fleet._replace(hours=NO_HOURS), meters)
+        name = models.name if models.name in SIGNATURES else "auto"
+        before, after = (
+            baselines.fit(some._replace(energy=some.energy + more), name, for_savings=True)[1]
+            for more in (0.0, to_latest[spans])
+        )
+        gain[spans] = np.nan_to_num(after - before)
+    return _rows(found), gain
+
+
+def all_changes(baseline: Fitted, in_training: pl.DataFrame, added: Floats) -> pl.DataFrame:
+    """A row for each change of each meter. `added` is each span's adjustment, so that a change once stated is none.
+
+    One of the reporting period must show against both the model and the signature: the first repeats what happened in
+    training, and the second knows no season. An event of training that comes back a year later is routine.
+    """
+    fleet = baseline.fleet._replace(train=counted_spans(baseline))
+    signature = np.nan_to_num(baseline.saved.models.predict_signature(fleet))
+    by_model, by_signature = (
+        _rows(changes(fleet, expected + added, with_drift=False)[0]) for expected in (baseline.predicted, signature)
+    )
+    is_short = (col("last") - col("first")).dt.total_days() < _LONGEST_CHRISTMAS
+    is_christmas = is_short & (col("last").dt.offset_by("7d").dt.year() > col("first").dt.offset_by("-2d").dt.year())
+    is_routine = (col("kind") == "event") & (is_christmas | _has_like(in_training, by_signature))
+    found = pl.concat(
+        [
+            in_training.filter(~is_routine).with_columns(period=pl.lit(TRAIN)),
+            by_model.filter(_has_like(by_model, by_signature)).with_columns(period=pl.lit(REPORTING)),
+        ]
+    ).sort(INDEX, "first", "kind")
+    return found.select(baseline.facts[METER].gather(found[INDEX]), "period", pl.exclude(INDEX, "period"))
+
+
+def by_meter(found: pl.DataFrame, ids: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The largest step of each period, for the result's table, and the list of changes behind each finding."""
+    largest = [
+        col(name).filter(kind="step", period=period).last().alias(title)
+        for period in PERIODS
+        for name, title in (("first", f"{period}_step_date"), ("kwh_day", f"{period}_step_kwh_day"))
+    ]
+    listed = pl.struct(pl.exclude(METER)).sort_by("first", "kind")
+    own = found.sort(col("kwh_day").abs()).group_by(METER).agg(*largest, changes=listed)
+    own = ids.to_frame().join(own, on=METER, how="left", maintain_order="left")
+    return own.drop(METER, "changes"), own.select("changes")
+
+
+def _rows(found: Records) -> pl.DataFrame:
+    meters, places = np.nonzero(found["kind"] != NONE)
+    some = found[meters, places]
+    return pl.DataFrame(
+        {
+            INDEX: meters,
+            "kind": pl.Series(KINDS).gather(some["kind"].copy()),
+            "first": pl.Series(some["first"].copy()).cast(pl.Date),
+            "last": pl.Series(some["stop"] - 1).cast(pl.Date),
+            "kwh_day": some["size"].copy(),
+            "fraction": some["share"].copy(),
+        }
+    )
+
+
+def _has_like(these: pl.DataFrame, others: pl.DataFrame) -> pl.Expr:
+    """Whether each of these has one of the others in the same direction, at the same time of year."""
+    apart = ((col("first") - col("first_right")).dt.total_days() + _SAME_TIME) % YEAR
+    pairs = these.with_row_index("row").join(others, on=INDEX)
+    alike = pairs.filter(apart <= 2 * _SAME_TIME, col("kwh_day") * col("kwh_day_right") > 0)
+    return pl.int_range(pl.len(), dtype=pl.UInt32).is_in(alike["row"].implode())
