@@ -201,3 +201,32 @@ def test_a_log_that_is_never_cold_may_be_a_rooms(look):
     assert look(text, column="indoor_temperature=Temp").kind == "thermostat"
     assert look(text, column="outdoor_temperature=Temp").kind == "weather"
     assert look(csv({"Time": HOURS, "Temp (°C)": 8 + 2 * SUN})).kind == "weather"
+
+
+def test_rows_of_other_quantities_are_no_meters(look):
+    kinds = np.repeat(["Active energy", "Reactive energy", "Forecast", "Voltage lab"], len(DAYS))
+    values = np.concatenate([DAILY, *(noise(len(DAYS), seed) for seed in (1, 2, 3))])
+    result = look(csv({"Date": [*DAYS] * 4, "Type": kinds, "kWh": values}))
+    expected = {"Active energy": DAILY.sum(), "Voltage lab": noise(len(DAYS), 3).sum()}
+    assert totals(result, "meter_id") == pytest.approx(expected)
+
+
+def test_opening_and_closing_readings_are_one_meter_under_any_titles(look):
+    counts = np.r_[900, 900 + DAILY.cumsum()]
+    result = look(csv({"Date": DAYS, "Alt (kWh)": counts[:-1], "Neu (kWh)": counts[1:]}))
+    assert totals(result, "meter_id") == pytest.approx({"meter": DAILY.sum()})
+
+
+def test_an_amount_per_hour_is_a_rate(look):
+    text = "Time,Gas (m3/h)\n" + "".join(f"2024-01-01 00:{minute:02},2\n" for minute in (0, 15, 30, 45))
+    assert totals(look(text, heat_content="10 kWh/m3")) == pytest.approx({None: 20})
+
+
+def test_use_that_is_logged_as_power_stays_beside_generation_as_energy(look):
+    result = look(csv({"Time": HOURS, "Consumption (W)": 1000 * USE, "Production (kWh)": SUN}))
+    assert totals(result) == pytest.approx({"consumption": USE.sum(), "generation": SUN.sum()})
+
+
+def test_solar_beside_the_grid_is_generation(look):
+    result = look(csv({"Time": HOURS, "Solar": SUN, "Grid": USE - SUN}), unit="energy=kWh")
+    assert totals(result) == pytest.approx({"net": (USE - SUN).sum(), "generation": SUN.sum()})

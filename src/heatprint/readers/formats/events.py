@@ -39,7 +39,7 @@ def thermostat_events(sheet: Sheet) -> Sheet | None:
 
 
 def _values(events: pl.Expr) -> list[pl.Expr]:
-    events = pl.when(~events.str.contains(_OF_SETTINGS)).then(events.str.strip_chars())
+    events = pl.when(~events.str.contains(_OF_SETTINGS)).then(events.str.replace_all(r"\s+", " ").str.strip_chars())
     return [events.str.extract(f"(?i){pattern}").alias(title) for title, (_, pattern) in _EVENTS.items()]
 
 

@@ -68,7 +68,7 @@ def a_row_a_quantity(sheet: Sheet) -> Sheet | None:
         )
     cells = sheet.cells.filter(is_kept)
     for title in (title for title in sheet.titles if re.fullmatch(_RECORD_NUMBERS, words(title))):
-        is_present = cells[title].cast(pl.String).str.strip_chars() == "0"
+        is_present = cells[title].cast(pl.String).str.contains(r"^\s*0([.,]0+)?\s*$")
         cells = cells.filter(is_present) if is_present.any() else cells
     count = Count(sheet.cells.height - cells.height, "row")
     why = " set aside: no present reading of energy, but a volume, a temperature, a stored value or the like."

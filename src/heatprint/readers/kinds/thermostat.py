@@ -35,7 +35,9 @@ from heatprint.readers.parsing.time_of_day import sample
 from heatprint.readers.parsing.times import read_times
 from heatprint.readers.parsing.words import MISSING, translate, words
 from heatprint.readers.steps import (
+    DAY,
     HOUR,
+    MINUTE,
     TIMING,
     in_series,
     series_keys,
@@ -47,6 +49,7 @@ _STATES = {HEATING: r"heat|heiz|chauff|verwarm|calef", COOLING: r"cool|kuhl|refr
 _IDLE = r"\b(off|idle|fan\w*|none|standby|pending|drying|aus|arret|uit|inactive?)\b"
 _SWITCH = {"on": 1.0, "true": 1.0, "1": 1.0, "1 0": 1.0, "off": 0.0, "false": 0.0, "0": 0.0, "0 0": 0.0}
 _NO_EQUIPMENT = r"occup|motion|presen|window|door|light|away|home|holiday|weekend|batter|alarm|error|valid|flag|fan"
+_KNOWN_KINDS = 0.8  # The share of runs that a table of them says to be heating, cooling or neither. Our choice.
 _QUARTERS = 4  # Of an hour.
 _LONG_LOG = 200  # In fewer rows, a logger's stutter may make most of the times repeat.
 _NOT_LOGGED = -1e300  # Stands for a cell that a sparse log leaves empty, while null is a value that is missing.
@@ -72,11 +75,13 @@ def cycle_kinds(parser: Parser) -> str | None:
     if not (parser.titles("start") and parser.titles("end")) or parser.titles("indoor_temperature", "temperature"):
         return None
     starts = sample(parser.cells[parser.titles("start")[-1]]).cast(pl.String)
-    if starts.str.extract(r"\d:(\d\d)").n_unique() <= _QUARTERS:  # A heat meter's intervals keep to the clock.
+    serial = (starts.cast(pl.Float64, strict=False) * DAY / MINUTE).round() % 60  # As a spreadsheet counts days.
+    minutes = starts.str.extract(r"\d:(\d\d)").cast(pl.Float64).fill_null(serial)
+    if minutes.n_unique() <= _QUARTERS:  # A heat meter's intervals keep to the clock.
         return None
     for title in (title for title, role in parser.roles.items() if role in (None, "category", "label", "hvac_state")):
-        states = {_state(text) for text in sample(parser.cells[title]).cast(pl.String).unique()}
-        if None not in states and states - {"off"}:
+        states = translate(sample(parser.cells[title]), _state)
+        if states.count() >= _KNOWN_KINDS * len(states) and states.is_in(list(_STATES)).any():
             return title
     return None
 

@@ -137,7 +137,7 @@ TARIFF: Final = any_word(
 PHASE: Final = r"(?:l|(?:ph|f)ase ?l?) ?[123]|(?:ph|f)ase [abcrst]"
 YARDSTICK: Final = any_word(
     "min(imum|imal)? max(imum|imal)? median std baseline benchmark target typical similar comparable efficient "
-    "neighbou?r\\w* peers? vergleich\\w* vorjahr\\w* lowest highest"
+    "neighbou?r\\w* peers? vergleich\\w* vorjahr\\w* lowest highest normali[sz]ed rolling ytd"
 )
 """What a figure is called that stands beside the use for comparison."""
 MEAN: Final = any_word("average avg mean durchschnitt\\w* mittel(wert)? gemiddeld\\w* moyen(ne)? promedio medi[oa]")

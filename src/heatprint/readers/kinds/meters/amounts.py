@@ -1,5 +1,6 @@
 """A column's values as energy: their unit, their fuel, and the heat in a volume or a weight of it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
@@ -24,6 +25,7 @@ from heatprint.readers.parsing.words import FUELS, meaning, words
 
 # What a bare "gallons" or "tons" may also be, where the user says so.
 _NAMESAKES = {units.US_GALLON: units.UK_GALLON, units.SHORT_TON: units.TONNE}
+_PER_HOUR = r"(?i)(wh|j|3|³|cf)\s*/\s*(h|hr|hour)\b"
 _ELECTRICAL = ("V", "kV", "A", "PF")
 _GIVEN_AS = {"volume": "kWh/m3", "liquid": "kWh/L", "mass": "kWh/kg"}
 
@@ -280,6 +282,8 @@ def mode_of(parser: Parser, channel: Channel, *, has_ends: bool) -> str | None:
         return None
     if (said := parser.options.units.get(VALUES)) in ("count", "use"):
         return "register" if said == "count" else None
+    if re.search(_PER_HOUR, channel.title):
+        return "power"
     if channel.role == "register":
         return "register" if "register" in parser.chosen else "register or use"
     if parser.sheet.held:

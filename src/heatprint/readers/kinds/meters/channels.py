@@ -8,9 +8,9 @@ from itertools import groupby
 import numpy as np
 import polars as pl
 
-from heatprint.core.columns import TIMESTAMP
+from heatprint.core.columns import LEAVING, TIMESTAMP
 from heatprint.core.fuels import HEAT_CONTENTS
-from heatprint.core.units import KWH, THERM
+from heatprint.core.units import KWH, MWH, THERM
 from heatprint.core.wording import Advice, Option, listed
 from heatprint.readers.formats.days_across import columns_across
 from heatprint.readers.kinds.meters.carriers import is_water_circuit
@@ -21,7 +21,17 @@ from heatprint.readers.kinds.meters.flows import ask_if_flow, counted_once, note
 from heatprint.readers.parsing.numbers import holds_numbers
 from heatprint.readers.parsing.parser import Parser, typed
 from heatprint.readers.parsing.vocabulary import BY_NAME, ENERGY_ROLES, FLOWS_NAMED, METERED
-from heatprint.readers.parsing.words import MEAN, TOTAL, YARDSTICK, direction_of, words
+from heatprint.readers.parsing.words import (
+    FLOWS,
+    MAIN,
+    MEAN,
+    PRODUCTION,
+    TOTAL,
+    YARDSTICK,
+    direction_of,
+    meaning,
+    words,
+)
 
 # How closely two columns' totals must agree to be one meter's: in other units or at other steps, and otherwise.
 _RESTATED, _COPIED = 0.05, 1e-9
@@ -70,6 +80,7 @@ def find_channels(parser: Parser, times: pl.Series) -> list[Channel]:
 
 def _candidates(parser: Parser, times: pl.Series) -> list[Channel]:
     """The columns whose title or unit shows them to be metered. Failing those, any that hold measurements."""
+    parser.roles |= dict.fromkeys(_bare_flows(parser), "energy")
     found = [
         channel_of(parser, title, role)
         for role in (*ENERGY_ROLES, "value")
@@ -111,6 +122,16 @@ def _candidates(parser: Parser, times: pl.Series) -> list[Channel]:
     return found + [channel for channel in others if channel.fuel != "water" and (channel.fuel or not is_bill)]
 
 
+def _bare_flows(parser: Parser) -> list[str]:
+    """Titles that are just a flow, such as "Feed-in". Beside "Grid", a bare "Solar" is generation and no sunshine."""
+    bare = [title for title in parser.roles if any(re.fullmatch(FLOWS[flow], words(title)) for flow in LEAVING)]
+    if not bare:
+        return []
+    has_grid = any(meaning(title, FLOWS) in ("import", "export", "net") for title in parser.roles)
+    free = [*parser.unclaimed(), *(parser.titles("solar") if has_grid and not parser.drivers else ())]
+    return [title for title in free if title in bare and not parser.unit("solar", title)]
+
+
 def _unit_key(channel: Channel) -> str | None:
     """What the user gives the unit of, to have a fuel or a flow read that has none beside columns that do."""
     return channel.fuel or (channel.role if channel.flow else None)
@@ -141,7 +162,8 @@ def _price_blocks(parser: Parser, channels: list[Channel], times: pl.Series) -> 
             or not may_be_bills(times.to_frame(TIMESTAMP))
         ):
             return []
-        first, *_, last = np.nan_to_num(values_of(parser, [each.title for each in channels])).T
+        in_order = sorted(channels, key=lambda each: each.label)
+        first, *_, last = np.nan_to_num(values_of(parser, [each.title for each in in_order])).T
         if not first.all() or last.all():
             choices = (Option("column", channels[0].title, role) for role in ("tariffs", "meters"))
             why = f"{listed([each.title for each in channels])} may be one meter's price blocks, or a meter each."
@@ -185,10 +207,11 @@ def _with_two_fuels(parser: Parser, channels: list[Channel]) -> list[Channel]:
     """Therms or a volume beside kWh are the same gas, unless their totals disagree. Then the kWh are electricity."""
     plain = {each.unit: each for each in channels if each.unit and not (each.fuel or each.label or each.flow)}
     other = next((each for unit, each in plain.items() if unit == THERM or unit.quantity == "volume"), None)
-    if KWH not in plain or other is None or other.unit is None:
+    unit = next((unit for unit in (KWH, MWH) if unit in plain), None)
+    if unit is None or other is None or other.unit is None:
         return channels
-    table = values_of(parser, [plain[KWH].title, other.title])
-    kwh, amount = table[np.isfinite(table).all(axis=1)].sum(axis=0)
+    table = values_of(parser, [plain[unit].title, other.title])
+    kwh, amount = table[np.isfinite(table).all(axis=1)].sum(axis=0) * (unit.size, 1)
     gas = amount * other.unit.size * (HEAT_CONTENTS["gas"]["volume"] if other.is_amount else 1)
     if not gas or math.isclose(kwh, gas, rel_tol=_HEAT_CONTENTS_DIFFER):
         return channels
@@ -196,7 +219,7 @@ def _with_two_fuels(parser: Parser, channels: list[Channel]) -> list[Channel]:
         why = "it is not the kWh in another unit, and may be water or gas."
         parser.doubt_unread("energy_not_read", [other.title], why, [Option("unit", typed(other.unit), "gas")])
         return channels
-    fuels = {plain[KWH]: "electricity", other: "gas"}
+    fuels = {plain[unit]: "electricity", other: "gas"}
     return [replace(each, fuel=fuels.get(each, each.fuel)) for each in channels]
 
 
@@ -277,7 +300,16 @@ def _most_direct(channels: list[Channel]) -> list[Channel]:
         if each.role == "register" and each not in (*first, *rest) and len(names) > 1 and "" not in names
         if re.sub(BY_NAME["register"].pattern, "", each.label).strip() not in {"", *names} and not each.is_part
     ]
+    # An inverter's energy says nothing of the building's, which may be there only as power. Nor does a circuit's.
+    if all(map(_leaves, first)):
+        rest += [c for c in channels if c not in (*first, *rest) and not _leaves(c) and (c.says_use or c.flow)]
+    elif all(each.label and not re.search(MAIN, each.label) for each in first):
+        rest += [c for c in channels if c not in (*first, *rest) and re.fullmatch(MAIN, c.label)]
     return first + circuits + (_most_direct(rest) if rest else [])
+
+
+def _leaves(channel: Channel) -> bool:
+    return channel.flow in LEAVING or bool(re.fullmatch(PRODUCTION, channel.label))
 
 
 def _resolve(parser: Parser, alike: list[Channel]) -> list[Channel]:

@@ -24,6 +24,7 @@ _RELATIVE = 0.005  # How far off it may be, beyond rounding.
 _SAME_RISE = 0.05  # How far apart the rises of two counts of one energy may be, as one is often rounded coarsely.
 RISES_A_RESTART = 3  # Values that rise so much more often than they fall are a count, perhaps of each day alone.
 SMOOTH = 0.01  # A count that runs both ways moves by less than this share of its lowest reading in a step.
+_CHAINED = 0.8  # The share of rows that open with the last one's reading, which allows for a change of meter.
 _LONGEST_DIGITS = 6  # Decimals that rounding is looked for in.
 _LARGEST_WHOLE = 1e9  # Whole numbers that are all larger are ids or times.
 _CALENDAR_PARTS = ("year", "quarter", "month", "week", "day", "ordinal_day", "weekday", "hour", "minute")
@@ -66,7 +67,8 @@ def values_of(parser: Parser, titles: Sequence[str], *, in_a_run: bool = False) 
     cells = parser.cells.select(titles)
     cells = cells.head(ROWS) if in_a_run else cells.gather_every(cells.height // ROWS | 1)
     texts = (column.cast(pl.String) for column in cells)
-    return np.column_stack([numbers.parse(text, numbers.proven_mark(text) or ".")[0].to_numpy() for text in texts])
+    table = np.column_stack([numbers.parse(text, numbers.proven_mark(text) or ".")[0].to_numpy() for text in texts])
+    return np.where(np.isfinite(table), table, np.nan)
 
 
 def last_digits(table: Table) -> Table:
@@ -125,6 +127,16 @@ def counters(run: Table) -> set[int]:
         if is_one_way and any(in_proportion(np.abs(rise), each) for each in (run[1:, use], run[:-1, use])):
             found.add(counter)
     return found
+
+
+def opening_and_closing(run: Table) -> tuple[int, int] | None:
+    """Two columns of which the first has the reading that the second had one row earlier, or later."""
+    for opening, closing in permutations(range(run.shape[1]), 2):
+        first, second = run[:, opening], run[:, closing]
+        is_lower = varies(first) and (first <= second).all() and (first < second).any()
+        if is_lower and max(np.mean(first[1:] == second[:-1]), np.mean(first[:-1] == second[1:])) >= _CHAINED:
+            return opening, closing
+    return None
 
 
 def restarting_copies(run: Table) -> set[int]:

@@ -41,6 +41,10 @@ def without_counters(parser: Parser, channels: list[Channel]) -> list[Channel]:
         return channels
     run = evidence.values_of(parser, [each.title for each in channels], in_a_run=True)
     sizes = np.array([each.unit.size if each.unit else 1 for each in channels])
+    if len(channels) == 2 and (pair := evidence.opening_and_closing(run)):
+        opening, closing = (channels[place] for place in pair)
+        parser.roles[opening.title] = "previous_register"
+        return [replace(closing, role="register")]
     found = evidence.counters(run) or evidence.restarting_copies(run * sizes)
     if titles := [channels[place].title for place in sorted(found)]:
         what = f"{listed(titles)} not read: a meter's count, of which another column has the use."

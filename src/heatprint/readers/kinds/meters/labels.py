@@ -12,6 +12,7 @@ from heatprint.readers.kinds.shared import id_column, series_ids
 from heatprint.readers.parsing.numbers import holds_numbers
 from heatprint.readers.parsing.parser import Parser
 from heatprint.readers.parsing.time_of_day import sample
+from heatprint.readers.parsing.vocabulary import is_other_quantity
 from heatprint.readers.parsing.words import (
     CONSUMPTION,
     ESTIMATE,
@@ -24,12 +25,15 @@ from heatprint.readers.parsing.words import (
     keywords,
     meaning,
     translate,
+    without_brackets,
     words,
 )
 from heatprint.readers.steps import PART
 
 ID_ROLES = ("meter_id", "site_id", "id")
 _FUEL_WORDS = 2  # As in "natural gas". A longer text may be the name of a meter.
+_QUALIFIERS = any_word("energy power import export total usage consumption l[123]")
+_NOT_METERED = r"forecast|predicted|budget|target|baseline|temperature"
 _YES = {"yes", "y", "true", "1", "x", "ja", "oui", "si"}
 
 
@@ -61,6 +65,25 @@ def identities(parser: Parser, times: pl.DataFrame) -> list[pl.Series]:
         if _parts_rows(periods.with_columns(columns.values()), parser.cells[title]):
             columns |= _tariffs_or_series(parser, title, columns.get(METER))
     return list(columns.values())
+
+
+def without_other_quantities(parser: Parser, rows: pl.DataFrame) -> pl.DataFrame:
+    """Where a column tells a meter's rows apart, those that it calls "Voltage", "Cost" or "Forecast" are no use."""
+    for title in (title for each in parser.findings[:] if each.code == "series_inferred" for title in each.subjects):
+        is_other = translate(parser.cells[title], _names_other_quantity, pl.Boolean).fill_null(False)
+        if parser.anywhere(f"names energy in {title}", not is_other.all()) and is_other.any():
+            parser.set_aside(is_other, "other_quantities", "info", title, "no energy that was used", are_data=False)
+            parser.cells, rows = parser.cells.filter(~is_other), rows.filter(~is_other)
+            parser.ids = None if parser.ids is None else parser.ids.filter(~is_other)
+    return rows
+
+
+def _names_other_quantity(text: str) -> bool:
+    """Each of its words must be of a quantity, as a meter may be called "Voltage lab"."""
+    own = re.sub(_QUALIFIERS, "", words(without_brackets(text))).split()
+    if re.search("charge|credit", words(text)):  # A bill's line of that name has the energy that it is for.
+        return False
+    return bool(own) and all(is_other_quantity(word) or re.fullmatch(_NOT_METERED, word) for word in own)
 
 
 def _production(categories: list[pl.Series]) -> dict[str, str]:
