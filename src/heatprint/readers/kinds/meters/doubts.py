@@ -30,9 +30,10 @@ def doubt_values(parser: Parser, channel: Channel, rows: pl.DataFrame) -> None:
 
 def with_changes(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows that have a value, in order of time, with its `change` from the last of its series."""
-    keys = series_keys(rows)
-    change = _VALUE.diff().over(keys) if keys else _VALUE.diff()
-    return rows.drop_nulls(ENERGY).sort(TIMESTAMP).with_columns(change=change)
+    rows = rows.drop_nulls(ENERGY) if rows[ENERGY].has_nulls() else rows
+    rows = rows if rows[TIMESTAMP].is_sorted() else rows.sort(TIMESTAMP)
+    keys = [key for key in series_keys(rows) if rows[key].n_unique() > 1]
+    return rows.with_columns(change=_VALUE.diff().over(keys) if keys else _VALUE.diff())
 
 
 def _doubt_count(parser: Parser, channel: Channel, rows: pl.DataFrame) -> None:

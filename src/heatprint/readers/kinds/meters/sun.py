@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
+import numpy as np
 import polars as pl
 
 from heatprint.core.columns import ENERGY, FLOW, FUEL, LEAVING, METER, TIMESTAMP, UTC_OFFSET
@@ -18,14 +19,12 @@ from heatprint.readers.parsing.words import DAYTIME_LOADS, FEEDING_IN, FLOWS, SO
 
 # Our own choices:
 _DARK, _FAINT = 0.02, 0.5  # Of the highest hour's mean: nothing but standby, and the sun's morning and evening.
-_SUNNY_HOURS = (6, 18)  # The fewest and the most hours with sun, on an average day.
+_SUNNY_HOURS = range(6, 19)  # How many hours of an average day may have sun.
 _FAINT_SHARE = 0.25  # Of those hours. A sine has a third, and opening hours next to none.
-_NOON = (9, 15)  # The hours that may be highest, on a local clock.
+_NOON = range(9, 16)  # The hours that may be highest, on a local clock.
 _TITLE_WORDS = 8  # A longer line above the table is small print.
 _SPREAD = 997  # Rows so far apart show that a table has many series, without a look at all.
 _MADE = any_word("produ[ckz]+t?(ion|ione|ie|ja|ao) generation yield ertrag erzeugung opbrengst")
-_NAME = "\0name"
-_VALUE = pl.col(ENERGY)
 
 
 def with_sun(parser: Parser, channel: Channel, rows: pl.DataFrame, channels: Sequence[Channel]) -> pl.DataFrame:
@@ -55,16 +54,14 @@ def _with_daytime_series(parser: Parser, channel: Channel, rows: pl.DataFrame) -
     """Among a site's few series, those that follow the sun while others do not."""
     if not (keys := [key for key in (METER, FLOW) if key in rows.columns]):
         return rows
-    is_fleet = any(some.n_unique(keys) > MOST_SEARCHED for some in (rows.gather_every(_SPREAD), rows))
-    if parser.anywhere("has many series", is_fleet):
+    is_fleet = rows.select(keys).gather_every(_SPREAD).n_unique() > MOST_SEARCHED
+    series = [] if is_fleet else rows.partition_by(keys)
+    if parser.anywhere("has many series", is_fleet or len(series) > MOST_SEARCHED):
         return rows
     name = pl.concat_str(keys, separator="/", ignore_nulls=True).replace("", channel.title)
     flow = pl.col(FLOW) if FLOW in rows.columns else pl.lit(None, pl.String)
-    series = rows.with_columns(name.alias(_NAME), flow.alias(FLOW)).partition_by(_NAME)
-    flowless = {some[_NAME][0]: some for some in series if some[FLOW][0] not in FLOWS_NAMED}
-    sunny = sorted(
-        each for each, some in flowless.items() if _follows_sun(some) and not re.search(DAYTIME_LOADS, words(each))
-    )
+    found = (some.head(1).select(name.alias("name"), flow).row(0) for some in series if _follows_sun(some))
+    sunny = sorted(each for each, its in found if its not in FLOWS_NAMED and not re.search(DAYTIME_LOADS, words(each)))
     has_others = parser.anywhere("has series by night", len(sunny) < len(series))
     said = parser.options.units.get(DAYTIME)
     has_net = len(series) > 2 and (rows[ENERGY] < 0).any()  # Then their arithmetic will give the flows.
@@ -111,21 +108,21 @@ def _follows_sun(rows: pl.DataFrame) -> bool:
 def _is_bell(rows: pl.DataFrame) -> bool:
     """Whether the average day is nothing at night and a bell by day. Hours that have no rows count as night."""
     rows = with_changes(rows)
-    change = pl.col("change")
+    change, hours = np.nan_to_num(rows["change"].to_numpy()), rows[TIMESTAMP].dt.hour().to_numpy()
     is_count = (change > 0).sum() > RISES_A_RESTART * (change < 0).sum()
-    amount = pl.when(is_count).then(change.clip(lower_bound=0)).otherwise(_VALUE)
-    hours = rows.select(hour=pl.col(TIMESTAMP).dt.hour(), amount=amount).group_by("hour").mean().drop_nulls()
-    if not (hours["amount"] > 0).any():
+    amounts = change.clip(0) if is_count else rows[ENERGY].to_numpy()
+    means = np.bincount(hours, amounts, minlength=24) / np.bincount(hours, minlength=24).clip(1)
+    peak = int(means.argmax())
+    if not means[peak] > 0:
         return False
-    share, hour = pl.col("amount") / pl.col("amount").max(), pl.col("hour")
-    lit, peak = share.abs() > _DARK, hour.sort_by("amount", "hour").last()
-    from_peak = ((hour - peak + 12) % 24 - 12).filter(lit)
+    shares = np.roll(means / means[peak], 12 - peak)  # The highest hour stands in the middle.
+    lit = np.flatnonzero(np.abs(shares) > _DARK)
     is_in_utc = UTC_OFFSET in rows.columns and (rows[UTC_OFFSET] == 0).all()
-    is_bell = (
-        lit.sum().is_between(*_SUNNY_HOURS)
-        & (from_peak.max() - from_peak.min() < lit.sum())
-        & ((lit & (share < _FAINT)).sum() >= _FAINT_SHARE * lit.sum())
-        & (from_peak.min() < -1)
-        & (from_peak.max() > 1)
+    return bool(
+        len(lit) in _SUNNY_HOURS
+        and np.ptp(lit) < len(lit)
+        and lit[0] < 11
+        and lit[-1] > 13
+        and np.mean(shares[lit] < _FAINT) >= _FAINT_SHARE
+        and (peak in _NOON or is_in_utc)
     )
-    return bool(hours.select(is_bell & (peak.is_between(*_NOON) | is_in_utc)).item())
