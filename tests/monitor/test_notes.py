@@ -118,3 +118,19 @@ def test_notes_wait_for_the_run_that_brings_a_regressor_of_the_users_own(store):
     with pytest.raises(InputError, match="Give it again"):
         heatprint.monitor(rows, store=store)
     assert "open" not in monitor(rows, store, **options).table["status"]
+
+
+@pytest.mark.parametrize("window", ["guarded", "static"])
+@pytest.mark.parametrize(
+    "accepted", [ENERGY + 60, ENERGY * 1.4, ENERGY - 50, ENERGY + 70 * (pl.col("timestamp").dt.weekday() <= 5)]
+)
+def test_a_fault_soon_after_an_accepted_change_is_measured_from_the_accepted_level(accepted, window, store):
+    rows = with_energy(steady(), on("2024-02-05", LAST), accepted)
+    monitor(until(rows, "2024-02-25"), store, window=window)
+    heatprint.history(store, accept="2024-02-05")
+    fault = on("2024-03-02", "2024-06-09")
+    alert = monitor(until(with_energy(rows, fault, ENERGY + 80), "2024-06-09"), store, window=window).new
+    assert alert.select("kind", "status", "days").rows() == [("rise", "open", 100)]
+    assert alert["excess_kwh"].item() == pytest.approx(100 * 80, rel=0.12)
+    assert alert["excess_kwh_a_week"].item() == pytest.approx(7 * 80, rel=0.2)
+    assert alert["expected_kwh"].item() == pytest.approx(rows.filter(fault)["energy_kwh"].sum(), rel=0.15)

@@ -221,4 +221,4 @@ def test_a_store_of_version_1_migrates_with_every_reading_alert_and_note(store, 
 def test_the_records_of_a_checkpoint_do_not_change_unnoticed():
     # Unless fields were only renamed, give `_LAYOUT` a new value too, or stored checkpoints will be misread.
     fields = repr((checkpoints._HOURLY.descr, checkpoints.EPISODE.descr))
-    assert (zlib.crc32(fields.encode()), checkpoints._LAYOUT) == (0x03FAF59E, 0x49D07F61)
+    assert (zlib.crc32(fields.encode()), checkpoints._LAYOUT) == (0x40CE4626, 0x49D07F62)

@@ -39,7 +39,7 @@ _CHECKPOINT = np.dtype(
 _HOURLY = np.dtype([*_CHECKPOINT.descr, ("schedule", SCHEDULE), ("has_own", np.int64)])
 # Starts each checksum. It must change when a field of these records moves or changes its meaning, but not when one is
 # only renamed. A test fails on any change of them.
-_LAYOUT = 0x49D07F61
+_LAYOUT = 0x49D07F62
 _CHECKSUM_BYTES = 4
 _NO_DAYS = np.empty(0, np.int64)
 

@@ -47,7 +47,7 @@ def mark_learnt(tests: Records, training: Fleet, since: Flags, adopted: Flags) -
         seen = days.span_means(days.temperature)[since[slice(*training.span_offsets[meter : meter + 2])]]
         if not len(seen):
             continue
-        if not state["is_learnt"] and state["change"]["kind"] == NONE:  # The level stood in for the model until now.
+        if not state["is_learnt"] and state["change"]["kind"] == NONE:  # The old model's level is none of this one's.
             state["level"] = state["yearly_level"] = state["base"] = state["type_base"] = 0.0
         state["is_learnt"], state["coldest"], state["warmest"] = True, seen.min(), seen.max()
 

@@ -14,6 +14,7 @@ from heatprint.models import sequential
 from heatprint.models.baselines import Baselines
 from heatprint.models.compiled import Flags, Floats, Integers
 from heatprint.models.layout import sum_by_meter
+from heatprint.models.sequential.accepted import hand_to_models
 from heatprint.models.sequential.records import NONE
 from heatprint.models.windows import Windows
 
@@ -76,11 +77,16 @@ class Trainer:
         better = (2 * new.days >= plan.test_days) & (new.squares <= old.squares) if plan.window == "guarded" else True
         adopted = models.fitted & np.where(current.fitted, better, models.scores["days"] >= _NEWCOMER_DAYS)
 
-        tests, since = states["tests"][meters], since_accepted(training, accepted, self.accepted[split.stop - 1])
+        latest = self.accepted[split.stop - 1]
+        tests, since = states["tests"][meters], since_accepted(training, accepted, latest)
         if plan.window == "guarded":  # A model that has seen only a few days of an accepted change would misjudge it.
             is_pending = (tests["accepted_share"] > 0) & (tests["is_learnt"] == 0)
             adopted &= ~is_pending | (sum_by_meter(since, fleet.span_offsets) > 0)
-        sequential.carry_over(tests, adopted * (old.predicted - new.predicted) / np.maximum(new.days, 1))
+        is_new_normal = training.train & (accepted == fleet.by_span(latest))
+        days, mean = np.maximum(new.days, 1), current.scores["magnitude"]
+        relative_use = np.abs(old.predicted) / days / np.where(mean > 0, mean, np.inf)
+        added = hand_to_models(tests, relative_use, adopted & (sum_by_meter(is_new_normal, fleet.span_offsets) > 0))
+        sequential.carry_over(tests, added + adopted * (old.predicted - new.predicted) / days)
         mark_learnt(tests, training, since, adopted)
         tests[~current.fitted] = sequential.start(training, models)[~current.fitted]
         states["tests"][meters] = tests

@@ -67,10 +67,10 @@ def walk(
         else:
             predicted = models.predict(step)
         predicted[unseen] = np.nan
-        for_weather = candidates.for_weather(step, models)
-        expected.use[spans[new]], expected.for_weather[spans[new]] = predicted[new], for_weather[new]
         tested = new & testable[spans] & np.isfinite(predicted)
         owners, ended = sequential.advance(tests, step, models, predicted, tested, accepted[spans], plan.alarm, hours)
+        for_weather = candidates.for_weather(step, models)
+        expected.use[spans[new]], expected.for_weather[spans[new]] = predicted[new], for_weather[new]
 
         over = stop < fleet.span_offsets[meters + 1]
         unfinished.append((meters[owners[~over[owners]]], ended[~over[owners]]))

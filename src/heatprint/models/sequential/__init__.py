@@ -9,7 +9,7 @@ from heatprint.models.baselines import Baselines
 from heatprint.models.changepoint.forms import signature
 from heatprint.models.compiled import Flags, Floats, Integers, Record, Records, kernel
 from heatprint.models.layout import EPOCH_WEEKDAY, SATURDAY, USE, Fleet, Meter, meter_of, ranges, sum_by_meter
-from heatprint.models.sequential.accepted import accept, overlooked
+from heatprint.models.sequential.accepted import BY_TYPE_TERMS, accept, as_accepted, overlooked, refine
 from heatprint.models.sequential.control_limits import check_cv_rmse, check_drift
 from heatprint.models.sequential.cusum import BILLS, DAILY, Cusum, check_shift
 from heatprint.models.sequential.day_types import check_day_type, explained_by_type
@@ -97,6 +97,7 @@ def advance(
     """Take the `tested` spans into each meter's state. Gives the episodes that ended, and their meters.
 
     `accepted` is, for each span, the day before which a change must have begun for the user to have accepted it.
+    Accepted changes that the models lack are added to `predicted`.
     """
     # A reading ends at most so many episodes on average. Three may be open, and the next to end needs its place.
     each = 3 if len(hours.states) else 2
@@ -144,12 +145,16 @@ def _advance(
             at, days = fleet.span_offsets[index] + span, meter.length[span]
             row = fleet.day_offsets[index] + start
             by_hour = len(hours.states) > 0 and days == 1 and not rule.cv_limit and np.isfinite(hours.expected[row, 0])
-            if not tested[at] and not by_hour:
+            if not (tested[at] or by_hour or state.accepted_terms.any()):
                 continue
-            reading = _reading(score, meter, span, predicted[at] / days, summer)
-            rest = int(reading.resting)
+            modelled = _reading(score, meter, span, predicted[at] / days, summer)
+            reading = with_expected(modelled, as_accepted(state, modelled, score.floor))
+            predicted[at] += (reading.expected - modelled.expected) * days
+            rest, explained = int(reading.resting), 0.0
             if not tested[at]:
-                remember(hours.states[index], rest, reading, fleet.hours[row, USE], hours.expected[row], rule.schedule)
+                if by_hour:
+                    use = fleet.hours[row, USE]
+                    remember(hours.states[index], rest, reading, use, hours.expected[row], rule.schedule)
                 continue
             is_valid = not check_stuck(state, reading, ended[free])
             free += ended[free].kind != NONE
@@ -162,7 +167,8 @@ def _advance(
                 free += ended[free].kind != NONE
                 # So that no energy is in two alerts.
                 reading = _reading(score, meter, span, reading.expected + explained, summer)
-            in_doubt = overlooked(state, reading, signatures[index], meter.temperature[start + days // 2])
+            celsius = meter.temperature[start + days // 2]
+            in_doubt = overlooked(state, reading, modelled.expected, signatures[index], celsius)
             settled = with_expected(reading, reading.expected + in_doubt)
             by_type = explained_by_type(state, settled) if days == 1 else 0.0
             unexplained = _reading(score, meter, span, settled.expected + by_type, summer) if by_type else settled
@@ -184,9 +190,10 @@ def _advance(
                 if slots.change.kind != NONE and slots.change.onset < accepted[at]:
                     finish(slots.change, ACCEPTED, reading.stop, ended[free])
                     # Its hours no longer explain any of the day's excess, which would otherwise be a new rise.
-                    daily = drop(slots) / reading.size
-                    state.level, state.yearly_level = state.level + daily, state.yearly_level + daily
-                    free += 1
+                    for each, daily in enumerate(drop(slots)):
+                        state.accepted_terms[BY_TYPE_TERMS + each] += daily
+                    explained, free = 0.0, free + 1
+            refine(state, modelled, explained)
             if state.change.kind != NONE and state.change.onset < accepted[at]:
                 accept(state, reading, _reading(score, meter, span, state.shift_use, summer).size, ended[free])
                 free += 1

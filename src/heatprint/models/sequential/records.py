@@ -17,6 +17,7 @@ SETTLED_DAYS = 28  # A rise that begins this long after another was raised is a 
 # The last two are those of working and of resting days.
 RISING, FALLING, DRIFTING, RETURNING, BY_TYPE, _ = _RUNS = range(6)
 WORKING, RESTING, ALL_DAYS = range(3)
+TERMS = 4  # Of an accepted change.
 _SPREAD_DAYS = 7  # A rise that reaches the other type of day this soon after it was raised is the same. Our choice.
 
 _SUMS = [("days", "<i8"), ("expected", "<f8"), ("excess", "<f8")]  # Over the readings that were tested. [days, kWh]
@@ -56,6 +57,8 @@ STATE = np.dtype(
         # days since then, and their extremes. [°C]
         *((name, "<f8") for name in ("accepted_share", "accepted_use", "coldest", "warmest")),
         ("is_learnt", "<i8"),
+        ("accepted_terms", "<f8", (TERMS,)),  # Those of the changes that the model in use lacks. [kWh/day]
+        ("accepted_covariance", "<f8", (TERMS, TERMS)),
         ("value", "<f8"),  # The last reading, the day since which it has been the same, and how many of those count.
         ("run_since", "<i8"),
         ("run_length", "<i8"),

@@ -339,21 +339,21 @@ def _risen(
 
 
 @kernel
-def drop(state: Record) -> float:
-    """Take the changed hours as usual from now on. Gives what they add to a mean day. [kWh]"""
-    weekly = 0.0
+def drop(state: Record) -> Floats:
+    """Take the changed hours as usual from now on. Gives what they add to a mean day of each type. [kWh]"""
+    daily = np.zeros(2)
     for rest in range(2):
         for hour in range(24):
             shift, weekdays = state.shift[rest, hour], state.changed[rest, hour]
             if weekdays == _EVERY_DAY:
                 state.usual[rest, hour] += shift
-                weekly += shift * _IN_A_WEEK[rest]
+                daily[rest] += shift
             else:
                 for day in range(7):
                     state.weekday[rest, day, hour] += shift * (weekdays >> day & 1)
-                    weekly += shift * (weekdays >> day & 1)
+                    daily[rest] += shift * (weekdays >> day & 1) / _IN_A_WEEK[rest]
             state.shift[rest, hour], state.changed[rest, hour] = 0.0, 0
-    return weekly / 7
+    return daily
 
 
 @kernel
