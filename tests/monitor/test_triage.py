@@ -2,14 +2,15 @@
 
 import datetime as dt
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import hours
 import polars as pl
 import pytest
-from buildings import fleet, on
-from watching import monitor, risen, steady, until
+from buildings import fleet, on, weather, with_energy
+from watching import ENERGY, LAST, monitor, risen, steady, until
 
 import heatprint
 
@@ -103,6 +104,45 @@ def test_each_alert_is_told_once_and_no_secret_is_stored(webhook, tmp_path):
     assert first.startswith("Alert 1: a rise at m000") and second.startswith("Alert 2: a rise at m001")
     assert "m000" not in second
     assert b"s3cret" not in b"".join(file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_a_long_spell_without_weather_is_told_once_and_so_is_the_next(webhook, tmp_path):
+    rows, outdoors = steady().drop("outdoor_temperature_c"), weather(731)
+    nights = [("01-25", "01-20"), ("02-03", "01-20"), ("02-10", "01-25"), ("02-11", "02-11"), ("03-01", "02-11")]
+    for read_to, weather_to in nights:
+        files = until(rows, f"2024-{read_to}"), tmp_path / "h.db"
+        monitor(*files, weather=until(outdoors, f"2024-{weather_to}"), notify=True)
+    assert [each["title"] for each in webhook.received] == ["heatprint: 1 meter not tested"] * 2
+    assert [each["message"].splitlines()[0] for each in webhook.received] == [
+        f"The meter has not been tested from {day} 2024 on." for day in ("21 Jan", "12 Feb")
+    ]
+
+
+def stepping_up():
+    return with_energy(risen("2024-02-05"), on("2024-04-08", LAST), ENERGY + 120)
+
+
+def test_a_rise_that_steps_up_is_one_alert_with_one_number(webhook, tmp_path):
+    result = monitor(until(stepping_up(), "2024-04-30"), store := tmp_path / "h.db", notify=True)
+    assert result.table.select("number", "status").rows() == [(1, "worsened"), (1, "open")]
+    (digest,) = webhook.received
+    assert (digest["title"], digest["message"].count("Alert ")) == ("heatprint: 1 new alert", 1)
+    for words in (digest["message"], " ".join(repr(result).split())):
+        excess = re.search(r"used ([\d,]+) kWh more than expected since 5 Feb 2024. It worsened on 8 Apr 2024", words)
+        assert float(excess[1].replace(",", "")) == pytest.approx(86 * 40 + 23 * 120, rel=0.05)
+    assert "raised 1 alert." in " ".join(repr(result).split())
+    assert heatprint.history(store, acknowledge=1).table["acknowledged"].all()
+    assert heatprint.history(store, accept="2024-02-05").table["status"].to_list() == ["worsened", "accepted"]
+    assert "The store has 1 alert " in " ".join(repr(heatprint.history(store)).split())
+
+
+def test_an_acknowledged_rise_that_worsens_is_told_again_under_its_number(webhook, tmp_path):
+    monitor(until(stepping_up(), "2024-03-31"), store := tmp_path / "h.db", notify=True)
+    heatprint.history(store, acknowledge=1)
+    result = monitor(until(stepping_up(), "2024-04-30"), store, notify=True)
+    assert result.new.select("number", "acknowledged").rows() == [(1, False)]
+    assert webhook.received[1]["title"] == "heatprint: 1 alert worsened"
+    assert webhook.received[1]["message"].startswith("Alert 1: a rise has worsened")
 
 
 def test_a_digest_that_fails_is_sent_by_the_next_run(webhook, command):

@@ -148,6 +148,7 @@ def _page_of(rows: pl.DataFrame, search: str, page: int) -> tuple[list[dict[str,
 
 def _alert(row: dict[str, Any]) -> dict[str, Any]:
     """With the onset and the sums of its whole episode, by which it is ranked."""
+    cause = (row["cause"] or "").replace(BOTH, f"{BASE} and {WEATHER}")
     return row | {
         "label": _KINDS.get(row["kind"], row["kind"]),
         "since": day(row["first_onset"]),
@@ -155,6 +156,6 @@ def _alert(row: dict[str, Any]) -> dict[str, Any]:
         "weekly_excess": Display().energy(row[WEEKLY_EXCESS]),
         "weekly_cost": MISSING if row[WEEKLY_COST] is None else number(row[WEEKLY_COST]),
         "action": alerts.what_to_do(row),
-        "cause": (row["cause"] or MISSING).replace(BOTH, f"{BASE} and {WEATHER}"),
+        "cause": ", ".join(filter(None, (cause, alerts.worsened(row)))) or MISSING,
         "words": worded(alerts.in_words(row, Display()), None),
     }

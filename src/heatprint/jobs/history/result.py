@@ -7,6 +7,7 @@ import polars as pl
 
 from heatprint.core.findings import Finding
 from heatprint.core.wording import counted
+from heatprint.meters.history.episodes import IS_LAST_STEP
 from heatprint.meters.history.record import Record
 from heatprint.meters.history.report import alert_charts, alerts, listings, meter
 from heatprint.meters.history.report.coverage import coverage
@@ -54,7 +55,7 @@ class HistoryResult(Result):
         }
 
     def _conclusion(self) -> list[str]:
-        kept = f"{counted(self.table.height, 'alert')} and {counted(self.models.height, 'model')}"
+        kept = f"{counted(self.table.filter(IS_LAST_STEP).height, 'alert')} and {counted(self.models.height, 'model')}"
         waiting = [f"Notes on {counted(self._pending, 'meter')} take effect at the next run of monitor."]
         return [
             *alerts.conclusion(self._record, self._display),

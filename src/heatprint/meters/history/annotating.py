@@ -11,6 +11,7 @@ from heatprint.core.errors import bad_option
 from heatprint.core.findings import Finding
 from heatprint.core.periods import Period
 from heatprint.core.wording import Option
+from heatprint.meters.history.episodes import episode_of
 from heatprint.meters.history.inherited import revise
 from heatprint.meters.history.notes import (
     ACCEPTANCE,
@@ -28,14 +29,19 @@ _FURTHEST_AHEAD = dt.timedelta(366)  # A change accepted from later than this ha
 
 
 def acknowledge(store: History, names: Sequence[str], text: str | None) -> None:
-    """Alerts are named by their ids or their numbers."""
+    """Alerts are named by their ids or their numbers. Each of an episode's stands for its latest step."""
     wanted, number = [str(name).strip().removeprefix("#") for name in names], col("number").cast(pl.String)
     alerts = store.read(schema.alerts).join(store.read(schema.numbers), on="alert_id", how="left").with_columns(number)
-    alerts = alerts.filter(col("alert_id").is_in(wanted) | col("number").is_in(wanted))
+    steps = alerts.sort(METER, "raised", "kind")
+    steps = steps.with_columns(episode_of(steps))
+    alerts = steps.filter(col("alert_id").is_in(wanted) | col("number").is_in(wanted))
     for name in wanted:
         if name not in alerts["alert_id"] and name not in alerts["number"]:
             raise bad_option("acknowledge", f'the store has no alert "{name}". Its history lists their numbers.')
-    _add(store, alerts.select(METER, **acknowledged_days(), alert_kind="kind"), ACKNOWLEDGEMENT, text)
+    latest = steps.join(alerts, on="episode", how="semi", maintain_order="left").group_by(
+        "episode", maintain_order=True
+    )
+    _add(store, latest.last().select(METER, **acknowledged_days(), alert_kind="kind"), ACKNOWLEDGEMENT, text)
 
 
 def accept(store: History, day: dt.date, meters: pl.Series | None, text: str | None) -> list[Finding]:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 import polars as pl
 from polars import col
 
 from heatprint.core.columns import FUEL, METER, PRICE, SITE
 from heatprint.core.errors import bad_option
+from heatprint.meters.history.episodes import IS_LAST_STEP, with_episodes
 from heatprint.meters.history.fuels import with_other_fuels
 from heatprint.meters.history.notes import with_acknowledgements
 from heatprint.meters.history.stored_use import RECENT_DAYS, recent_excess, watched
@@ -53,7 +53,7 @@ class Record:
             .with_columns(cost=col("excess_kwh") * col(PRICE))
             .select(METER, "raised", "kind", pl.exclude(METER, "raised", "kind", PRICE, "alert_id"), "alert_id")
             .sort(METER, "raised", "kind")
-            .pipe(_with_totals)
+            .pipe(with_episodes)
         )
         worst = pl.concat([by_waste(table)[METER], meters[METER]]).unique(maintain_order=True).head(_FEATURED)
         charted = _to_chart(table, with_past=meters.height == 1)
@@ -68,29 +68,6 @@ def _with_recent_excess(alerts: pl.DataFrame, meters: pl.DataFrame, store: Histo
     old = alerts.filter(is_old, ~col("cause").str.starts_with(SCHEDULE).fill_null(False)).select("alert_id", METER)
     recent = old.join(recent_excess(store, meters.join(old, on=METER, how="semi")), on=METER).drop(METER)
     return alerts.join(recent, on="alert_id", how="left", maintain_order="left")
-
-
-def _with_totals(alerts: pl.DataFrame) -> pl.DataFrame:
-    """An alert that took over from a worsened one also has the first onset and the sums of the whole episode."""
-    # A change of schedule may be open beside another rise, so the next alert need not be the one that took over.
-    episode, rows = np.arange(alerts.height), alerts.select(METER, "kind", "raised", "end").rows()
-    for at in np.flatnonzero(alerts["status"] == "worsened"):
-        meter, kind, _, end = rows[at]
-        for later in range(at + 1, len(rows)):
-            if rows[later][0] != meter:
-                break
-            if rows[later][1] == kind and rows[later][2] >= end:
-                episode[later] = episode[at]
-                break
-    return (
-        alerts.with_columns(episode=episode)
-        .with_columns(
-            first_onset=col("estimated_onset").first().over("episode"),
-            excess_in_all_kwh=col("excess_kwh").cum_sum().over("episode"),
-            cost_in_all=col("cost").cum_sum().over("episode"),
-        )
-        .drop("episode")
-    )
 
 
 def models_in(store: History, only: pl.Series | None) -> pl.DataFrame:
@@ -114,9 +91,7 @@ def changes_in(store: History, only: pl.Series | None) -> pl.DataFrame:
 def _to_chart(alerts: pl.DataFrame, *, with_past: bool) -> pl.DataFrame:
     """The open alerts that matter most, and then any that are over, the latest first."""
     is_open = col("status") == "open"
-    past = alerts.filter(~is_open, col("status") != "worsened", with_past).sort(
-        "raised", descending=True, maintain_order=True
-    )
+    past = alerts.filter(~is_open, IS_LAST_STEP, with_past).sort("raised", descending=True, maintain_order=True)
     return pl.concat([by_waste(alerts.filter(is_open)), past]).filter(~col(TRIVIAL)).head(_CHARTED)
 
 

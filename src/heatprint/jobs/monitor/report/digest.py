@@ -1,16 +1,19 @@
-"""The plain text that tells someone of new alerts."""
+"""The plain text that tells someone of new alerts, and of meters that cannot be tested."""
 
+import datetime as dt
 from dataclasses import dataclass
 from typing import Self
 
 import polars as pl
 from polars import col
 
+from heatprint.core.columns import METER, UNNAMED
 from heatprint.core.wording import counted
+from heatprint.meters.history.episodes import IS_LAST_STEP
 from heatprint.meters.history.record import Record
 from heatprint.meters.history.report.alerts import in_words, title_of, what_to_do
 from heatprint.meters.history.triage import TRIVIAL, by_waste
-from heatprint.reports.display import Display
+from heatprint.reports.display import Display, day
 
 _IN_FULL = 20  # Further alerts are only counted.
 
@@ -23,11 +26,12 @@ class Digest:
     body: str
 
     @classmethod
-    def of(cls, record: Record, untold: pl.Series, display: Display) -> Self | None:
+    def of(cls, record: Record, untold: pl.Series, unwatched: pl.DataFrame, display: Display) -> Self | None:
         """Nobody is told of what they have dealt with. A trivial alert waits until it has grown."""
+        steps = record.table.filter(col("alert_id").is_in(untold.implode()))
         is_dealt_with = col("acknowledged") | (col("status") == "accepted")
-        alerts = by_waste(record.table.filter(col("alert_id").is_in(untold.implode()), ~col(TRIVIAL), ~is_dealt_with))
-        if alerts.is_empty():
+        alerts = by_waste(steps.filter(IS_LAST_STEP, ~col(TRIVIAL), ~is_dealt_with))
+        if alerts.is_empty() and unwatched.is_empty():
             return None
         paragraphs = [
             f"{title_of(alert)}\n{in_words(alert, display)} {what_to_do(alert) * (alert['status'] == 'open')}".strip()
@@ -35,4 +39,26 @@ class Digest:
         ]
         if alerts.height > _IN_FULL:
             paragraphs.append(f"And {counted(alerts.height - _IN_FULL, 'more', 'more')}, which the history lists.")
-        return cls(alerts["alert_id"], f"heatprint: {counted(alerts.height, 'new alert')}", "\n\n".join(paragraphs))
+        if unwatched.height:
+            paragraphs.append(_not_tested(unwatched))
+        told = steps.join(alerts, on="number", how="semi")
+        new = told.filter(col("first_onset") == col("estimated_onset"))["number"].n_unique()
+        counts = (
+            (new, counted(new, "new alert")),
+            (alerts.height - new, f"{counted(alerts.height - new, 'alert')} worsened"),
+            (unwatched.height, f"{counted(unwatched.height, 'meter')} not tested"),
+        )
+        title = ", ".join(words for count, words in counts if count)
+        return cls(told["alert_id"], f"heatprint: {title}", "\n\n".join(paragraphs))
+
+
+def _not_tested(meters: pl.DataFrame) -> str:
+    def line(name: str, since: dt.date, has_model: bool) -> str:
+        who = "The meter" if name == UNNAMED else f'"{name}"'
+        return f"{who} has not been tested from {day(since)} on{'' if has_model else ', and has no model yet'}."
+
+    lines = [line(*row) for row in meters.head(_IN_FULL).select(METER, "since", "has_model").iter_rows()]
+    if meters.height > _IN_FULL:
+        lines.append(f"Nor have {counted(meters.height - _IN_FULL, 'more', 'more')}.")
+    advice = "A fault would raise no alert. Check that the weather and any drivers reach the latest readings."
+    return "\n".join([*lines, advice])

@@ -72,7 +72,11 @@ class RunReport:
     def _conclusion(self) -> list[str]:
         done = self.outcome
         name = f"This run, number {done.run}," if done.run else "This run"
-        run = f"{name} took up {counted(done.readings, 'new reading')} and raised {counted(len(done.raised), 'alert')}."
+        is_first_step = pl.col("first_onset") == pl.col("estimated_onset")
+        raised = self.new.filter(is_first_step)["number"].n_unique()
+        run = f"{name} took up {counted(done.readings, 'new reading')} and raised {counted(raised, 'alert')}."
+        if steps := self.new["number"].n_unique() - raised:
+            run += f" It found that {counted(steps, 'earlier alert')} had worsened."
         if aside := done.screening.marks.filter(pl.col(ASIDE) != 0)["readings"].sum():
             run += f" It set {counted(int(aside), 'reading')} aside; the findings name them."
         if done.changes.height:

@@ -9,6 +9,7 @@ from polars import col
 
 from heatprint.core.columns import FUEL, METER, UNNAMED
 from heatprint.core.wording import counted
+from heatprint.meters.history.episodes import IS_LAST_STEP
 from heatprint.meters.history.fuels import FUEL_SWITCH, UNCLEAR, WHOLE_SITE
 from heatprint.meters.history.record import BASE, BOTH, RESTING_DAYS, SCHEDULE, SET_ASIDE, WEATHER, WORKING_DAYS, Record
 from heatprint.meters.history.report.coverage import untested
@@ -66,7 +67,7 @@ def conclusion(record: Record, display: Display) -> list[str]:
 
 
 def in_words(alert: Alert, display: Display) -> str:
-    name, since = "The meter" if alert[METER] == UNNAMED else f'"{alert[METER]}"', day(alert["estimated_onset"])
+    name, since = "The meter" if alert[METER] == UNNAMED else f'"{alert[METER]}"', day(alert["first_onset"])
     period, has = (f"from {since} to {day(alert['end'])}", "") if alert["end"] else (f"since {since}", "has ")
     if alert["cause"] == SET_ASIDE:
         return f"{name} {has}sent no usable reading {period}: screening set aside those that came."
@@ -78,18 +79,22 @@ def in_words(alert: Alert, display: Display) -> str:
         return "" if value is None else f", worth {number(abs(value))}"
 
     share = "" if _share(alert) is None else f" ({percent(abs(_share(alert) or 0))})"
-    amount = f"{energy(abs(alert['excess_kwh']))}{share} {'more' if alert['excess_kwh'] > 0 else 'less'}"
-    sentences = [f"{name} {has}used {amount} than expected {period}{cost(alert['cost'])}."]
+    amount = f"{energy(abs(alert['excess_in_all_kwh']))}{share} {'more' if alert['excess_kwh'] > 0 else 'less'}"
+    sentences = [f"{name} {has}used {amount} than expected {period}{cost(alert['cost_in_all'])}."]
+    if step := worsened(alert):
+        sentences.append(f"It {step}.")
     if not alert["end"]:
         sentences.append(f"It now runs at {energy(abs(alert[WEEKLY_EXCESS]))} a week{cost(alert[WEEKLY_COST])}.")
     if not alert["cause"]:
         return " ".join(sentences)
-    if alert["first_onset"] < alert["estimated_onset"]:
-        whole = f"{energy(abs(alert['excess_in_all_kwh']))} in all{cost(alert['cost_in_all'])}"
-        sentences.append(f"That deepens a {alert['kind']} that began on {day(alert['first_onset'])}: {whole}.")
     cause, _, hours = alert["cause"].partition(", ")
     when = "The change lasts all day." if hours == "all day" else f"Most of the change lies from {hours}."
     return " ".join([*sentences, _CAUSES[cause], *([when] if hours else [])])
+
+
+def worsened(alert: Alert) -> str | None:
+    """When a later step of an episode began."""
+    return f"worsened on {day(alert['estimated_onset'])}" if alert["first_onset"] < alert["estimated_onset"] else None
 
 
 def what_to_do(alert: Alert) -> str:
@@ -105,24 +110,14 @@ def what_to_do(alert: Alert) -> str:
 
 def title_of(alert: Alert) -> str:
     where = "" if alert[METER] == UNNAMED else f" at {alert[METER]}"
-    return f"Alert {alert['number']}: {_NOUNS[alert['kind']]}{where}"
+    return f"Alert {alert['number']}: {_NOUNS[alert['kind']]}{where}{' has worsened' * bool(worsened(alert))}"
 
 
 def open_ones(record: Record, display: Display, most: int) -> Section:
     """Each with the onset and the sums of its whole episode. Trivial ones are only counted."""
-    whole = _as_episodes(by_waste(record.table.filter(_OPEN)))
+    whole = by_waste(record.table.filter(_OPEN))
     section = _table("Open alerts, the dearest first", whole.filter(~col(TRIVIAL)), display, most)
     return replace(section, blocks=[*section.blocks, *folded(whole, record.floor, display)])
-
-
-def _as_episodes(alerts: pl.DataFrame) -> pl.DataFrame:
-    """An alert that worsened is shown as part of the one that took over from it."""
-    is_whole = col("estimated_onset") == col("first_onset")
-    return alerts.filter(col("status") != "worsened").with_columns(
-        estimated_onset="first_onset",
-        excess_kwh="excess_in_all_kwh",
-        expected_kwh=pl.when(is_whole).then("expected_kwh"),
-    )
 
 
 def folded(alerts: pl.DataFrame, floor: Floor, display: Display) -> list[str]:
@@ -135,9 +130,10 @@ def folded(alerts: pl.DataFrame, floor: Floor, display: Display) -> list[str]:
 def together(alerts: pl.DataFrame, most: int) -> Section:
     """The groups of alerts that began in one week, the latest first."""
     groups = (
-        alerts.drop_nulls(TOGETHER)
+        alerts.with_columns(is_open=_OPEN.any().over("number"))
+        .drop_nulls(TOGETHER)
         .group_by(TOGETHER, "kind")
-        .agg(col("number").sort(), meters=col(METER).n_unique(), still_open=_OPEN.sum())
+        .agg(col("number").sort(), meters=col(METER).n_unique(), still_open=col("is_open").sum())
         .sort(TOGETHER, "kind", descending=True)
     )
 
@@ -155,23 +151,24 @@ def together(alerts: pl.DataFrame, most: int) -> Section:
 
 
 def closed_ones(alerts: pl.DataFrame, display: Display, most: int) -> Section:
-    latest = _as_episodes(alerts.filter(~_OPEN, ~col(TRIVIAL))).sort("raised", descending=True, maintain_order=True)
+    latest = alerts.filter(~_OPEN, ~col(TRIVIAL), IS_LAST_STEP).sort("raised", descending=True, maintain_order=True)
     return _table("Alerts that are over", latest, display, most)
 
 
 def _share(alert: Alert) -> float | None:
-    return alert["excess_kwh"] / alert["expected_kwh"] if (alert["expected_kwh"] or 0) > 0 else None
+    is_known = (alert["expected_kwh"] or 0) > 0 and not worsened(alert)
+    return alert["excess_kwh"] / alert["expected_kwh"] if is_known else None
 
 
 def _table(title: str, alerts: pl.DataFrame, display: Display, most: int) -> Section:
     def excess(alert: Alert) -> Cell:
-        return Cell(
-            display.for_meter(alert[METER], alert[FUEL]).energy(alert["excess_kwh"]), alert["excess_kwh"] or 0.0
-        )
+        in_all = alert["excess_in_all_kwh"]
+        return Cell(display.for_meter(alert[METER], alert[FUEL]).energy(in_all), in_all or 0.0)
 
     def remarks(alert: Alert) -> str:
         status = "accepted" if alert["status"] == "accepted" else None
-        return ", ".join(filter(None, (alert["cause"], status, alert["acknowledged"] and "acknowledged"))) or MISSING
+        parts = alert["cause"], worsened(alert), status, alert["acknowledged"] and "acknowledged"
+        return ", ".join(filter(None, parts)) or MISSING
 
     def share(alert: Alert) -> Cell:
         return Cell(percent(_share(alert), 0, "+"), _share(alert) or 0.0)
@@ -188,7 +185,7 @@ def _table(title: str, alerts: pl.DataFrame, display: Display, most: int) -> Sec
     columns: Columns = {
         "Meter": lambda alert: alert[METER],
         "Alert": lambda alert: Cell(f"{alert['kind']}\N{NO-BREAK SPACE}{alert['number']}", alert["number"]),
-        "Since": lambda alert: date_cell(alert["estimated_onset"]),
+        "Since": lambda alert: date_cell(alert["first_onset"]),
         **({"Until": lambda alert: date_cell(alert["end"])} if is_over else {}),
         "Cost a week" if is_priced else "A week": weekly,
         "In all": excess,

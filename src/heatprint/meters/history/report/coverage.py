@@ -1,5 +1,7 @@
 """How far a history's meters were really tested. That no alert is open says nothing of the other days."""
 
+import datetime as dt
+
 import polars as pl
 from polars import col
 
@@ -8,6 +10,8 @@ from heatprint.core.wording import counted
 from heatprint.meters.history.notes import RETIREMENT
 from heatprint.meters.history.record import Record
 from heatprint.reports.display import day
+
+_LONG_SPELL = 14  # Archives of weather are some days behind, and a rise takes a week to show. Our choice. [days]
 
 
 def coverage(record: Record) -> str:
@@ -27,10 +31,22 @@ def extent(meters: pl.DataFrame) -> str:
     return f"read and tested up to {day(last)}{exception}"
 
 
+def _in_use(record: Record) -> pl.DataFrame:
+    return record.meters.join(record.notes.filter(kind=RETIREMENT), on=METER, how="anti")
+
+
+def long_untested(record: Record, start: dt.date, due: dt.date) -> pl.DataFrame:
+    """The meters whose readings have long gone untested, `since` a day. They are watched from `start` to `due`."""
+    since = pl.max_horizontal(col("tested_to").dt.offset_by("1d"), "first_reading", pl.lit(start))
+    days = (pl.min_horizontal("last_reading", pl.lit(due)) - since).dt.total_days() + 1
+    return (
+        _in_use(record).filter(days >= _LONG_SPELL, col("untested") > 0).with_columns(since=since).sort("since", METER)
+    )
+
+
 def untested(record: Record) -> list[str]:
     """A sentence on the meters whose latest readings could raise no alert, if there are any."""
-    retired = record.notes.filter(kind=RETIREMENT)
-    meters = record.meters.join(retired, on=METER, how="anti")
+    meters = _in_use(record)
     behind = meters.filter(col("tested_to").is_null() | (col("tested_to") < col("last_reading")))
     if behind.is_empty():
         return []
