@@ -4,8 +4,8 @@ import datetime as dt
 
 import polars as pl
 import pytest
-from buildings import codes, fleet, on, weather, with_energy
-from watching import ENERGY, assert_same_history, by_hour, monitor, risen, steady, until
+from buildings import bills, codes, fleet, on, weather, with_energy
+from watching import ENERGY, LAST, assert_same_history, by_hour, monitor, risen, steady, until
 
 import heatprint
 from heatprint import InputError
@@ -50,10 +50,35 @@ def test_a_mistyped_month_hides_no_real_gap(typo, store):
     assert silent.new.select(METER, "kind", "estimated_onset").rows() == [("m001", "gap", dt.date(2024, 3, 11))]
 
 
-def test_a_lone_date_counts_once_the_next_night_follows_it(store):
+@pytest.mark.parametrize("first", ["2023-04-20", "2023-06-01", "2024-03-01"])
+@pytest.mark.parametrize("meters", [["m000"], ["m000", "m001"]])
+def test_adjacent_dates_with_a_mistyped_year_open_no_gap(first, meters, store):
+    rows = ROWS.filter(METER.is_in(meters), on(first, LAST)).group_by(METER).head(5).select(ROWS.columns)
+    files = ROWS, rows.with_columns(TIME.dt.offset_by("1y"))
+    for result in ([monitor(each, store) for each in files][-1], monitor(pl.concat(files))):
+        assert result.table["kind"].to_list() == ["rise"]
+
+
+@pytest.mark.parametrize("late", ["1mo", "4mo", "1y"])
+def test_a_bills_mistyped_end_opens_no_gap(late, store):
+    rows, options = fleet([bills(steady(seed=seed)).head(15) for seed in range(3)]), {"weather": weather(731)}
+    is_last = pl.col("end") == pl.col("end").max()
+    wrong = rows.with_columns(
+        end=pl.when(is_last, METER == "m000").then(pl.col("end").dt.offset_by(late)).otherwise("end")
+    )
+    monitor(rows.filter(~is_last), store, **options)
+    monitor(rows.filter(is_last, METER != "m000"), store, **options)
+    own = wrong.filter(is_last)
+    for file, kept in ((own, store), (own, store), (wrong, None)):
+        result = monitor(file, kept, **options)
+        assert "gap" not in result.table["kind"]
+        assert codes(result) & {"lone_date", "stray_dates"}
+
+
+def test_dates_after_a_silence_count_once_they_cover_half_of_it(store):
     monitor(until(ROWS, "2024-02-29"), store)
-    monitor(ROWS.filter(on("2024-03-10")), store)
-    resumed = monitor(ROWS.filter(on("2024-03-11")), store)
+    assert monitor(ROWS.filter(on("2024-03-10", "2024-03-13")), store).new.is_empty()
+    resumed = monitor(ROWS.filter(on("2024-03-14")), store)
     assert resumed.new.select("kind", "end").rows() == [("gap", dt.date(2024, 3, 9))] * 2
     assert "lone_date" not in codes(resumed)
 

@@ -123,6 +123,15 @@ def test_a_total_with_an_empty_id_is_no_new_meter(tmp_path):
     assert "rows_without_ids" in codes(result)
 
 
+@pytest.mark.parametrize("has_store", [True, False])
+def test_totals_with_empty_ids_are_no_meter_in_a_first_run_either(has_store, tmp_path):
+    rows = until(fleet([steady(), steady(seed=1)]), "2024-01-20")
+    totals = rows.group_by(TIME).agg(ENERGY.max() * 2.1)
+    result = monitor(pl.concat([rows, totals], how="diagonal"), tmp_path / "h.db" if has_store else None)
+    assert result.meters["meter_id"].to_list() == ["m000", "m001"]
+    assert "rows_without_ids" in codes(result)
+
+
 def test_a_later_run_needs_no_options(tmp_path):
     rows = risen().with_columns(shifts=TIME.dt.day() % 3)
     calendar = pl.DataFrame(
@@ -170,6 +179,50 @@ def test_weather_that_is_months_late_fills_the_days_that_lack_it_and_no_others(r
     late = WEATHER.with_columns(pl.col("outdoor_temperature_c") + on("2023-03-01", "2023-03-31").cast(pl.Float64))
     assert "rise" in monitor(rows.filter(on("2024-06-01")), store, weather=late, **options).new["kind"]
     monitor(rows, once := tmp_path / "once.db", weather=WEATHER, **options)
+    assert_same_history(store, once)
+
+
+@pytest.mark.parametrize("by_station", [False, True])
+def test_weather_reaches_the_meters_that_are_not_in_its_run(by_station, tmp_path):
+    rows = until(fleet([risen("2024-02-05"), risen("2024-02-05")]), "2024-03-02").drop("outdoor_temperature_c")
+    outdoors, options, first = WEATHER, {}, pl.col("meter_id") == "m000"
+    if by_station:
+        warmer = WEATHER.with_columns(pl.col("outdoor_temperature_c") + 3, station_id=pl.lit("south"))
+        outdoors = pl.concat([WEATHER.with_columns(station_id=pl.lit("north")), warmer])
+        options = {"meters": pl.DataFrame({"meter_id": ["m000", "m001"], "station_id": ["north", "south"]})}
+    monitor(until(rows, "2024-02-29"), store := tmp_path / "h.db", weather=until(outdoors, "2024-01-20"), **options)
+    late = monitor(rows.filter(on("2024-03-01"), first), store, weather=until(outdoors, "2024-03-01"))
+    assert late.new.select("meter_id", "kind").rows() == [("m000", "rise"), ("m001", "rise")]
+    # The reading of 1 March comes a night after its weather.
+    monitor(rows.filter(on("2024-03-01", "2024-03-02")), store, weather=outdoors.filter(on("2024-03-02")))
+    monitor(rows, once := tmp_path / "once.db", weather=outdoors, **options)
+    assert_same_history(store, once)
+
+
+@pytest.mark.parametrize("resolution", ["daily", "hourly"])
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (0, 3, 2, 1)])
+def test_a_day_split_between_files_of_weather_is_joined(resolution, order, tmp_path):
+    rows = by_hour(until(fleet([steady(), steady()]), "2024-01-14")).drop("outdoor_temperature_c")
+    hours = by_hour(until(steady(), "2024-01-14")).select(
+        TIME.dt.replace_time_zone("UTC"), pl.col("outdoor_temperature_c") + TIME.dt.hour() / 4
+    )
+    edges = pl.Series(at("2024-01-11T05", "2024-01-12T20", "2024-01-14T00")).dt.replace_time_zone("UTC")
+    files = hours.with_columns(file=edges.search_sorted(hours["timestamp"], side="right"))
+    options = {"resolution": resolution, "model": "3ph", "timezone": "Europe/Berlin"}
+    for number in order:
+        readings = rows.tail(24) if number else rows
+        monitor(readings, store := tmp_path / "h.db", weather=files.filter(file=number).drop("file"), **options)
+    monitor(rows, once := tmp_path / "once.db", weather=hours, **options)
+    assert_same_history(store, once)
+
+
+def test_two_towns_that_share_a_store_keep_their_own_weather(tmp_path):
+    towns = [until(each, "2024-01-20") for each in fleet([steady(), steady(seed=1)]).partition_by("meter_id")]
+    for days in (on("2023-01-01", "2024-01-18"), on("2024-01-19", "2024-01-20")):
+        for town in towns:
+            outdoors = town.filter(days).select(TIME, "outdoor_temperature_c")
+            monitor(town.filter(days).drop("outdoor_temperature_c"), store := tmp_path / "h.db", weather=outdoors)
+    monitor(pl.concat(towns), once := tmp_path / "once.db")
     assert_same_history(store, once)
 
 

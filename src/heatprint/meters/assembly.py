@@ -1,6 +1,6 @@
 """From canonical tables to the arrays that the models take."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -139,13 +139,12 @@ def assemble(
     *,
     needed: Sequence[Period] = (Period(),),
     as_known: int | None = None,
-    since: Mapping[str, int] | None = None,
 ) -> Assembly:
     """Lay every meter's readings, weather, drivers and calendar on its days, and screen the readings.
 
     `needed` are the periods that the job's answer rests on. With `as_known`, no day is mended or screened in the light
     of others: absurd and negative readings and gaps in the weather stay. The days then end with the readings, and start
-    that many before them, or before the day number `since` of a meter.
+    that many before them.
     """
     if terms.by_hour and data.is_bills:
         raise InputError(
@@ -164,8 +163,7 @@ def assemble(
 
     first, stop = source.extent
     if as_known is not None:
-        earlier = ids.replace_strict(since, default=None, return_dtype=pl.Int64) if since else pl.Series(first)
-        first = np.minimum(first, earlier.fill_null(pl.Series(first)).to_numpy()) - as_known
+        first = first - as_known
     elif (ahead := weather or drivers) and not data.is_bills:
         wanted = stop + _DAYS_AHEAD if reporting is None else reporting.day_numbers[1]
         stop = np.maximum(stop, np.minimum(wanted, ahead.stop_days()))

@@ -41,7 +41,7 @@ lazy from heatprint.meters.inputs import MeterSources
 lazy from heatprint.meters.run import MeterRun
 lazy from heatprint.meters.watch import watching
 lazy from heatprint.meters.watch.plan import Plan
-lazy from heatprint.meters.watch.writer import Request
+lazy from heatprint.meters.watch.request import Request
 lazy from heatprint.readers.known import Known
 lazy from heatprint.runner.run import Run, Running
 lazy from heatprint.store.history import open_history
@@ -190,8 +190,8 @@ def monitor(
         if backtest:
             result = _backtest(plan, schedule)
         else:
-            tables, behind = watching.tables_in(inherited), watching.meters_behind(history)
-            request = Request(schedule, tariff, due, rebuild, options.changeable, tables, behind)
+            tables, known = watching.tables_in(inherited), watching.meters_in(history)
+            request = Request(schedule, tariff, due, rebuild, options.changeable, tables, known)
             outlines = watching.outline(plan, request)
             origin = plan.origin(outlines)
             history = history or stack.enter_context(open_history(database, write=True, create=True))

@@ -96,19 +96,13 @@ class Days:
         """The row of each first day of a fleet of these meters."""
         return np.asarray(self.grid.offsets[meters] + fleet.first_day - self.grid.first_day[meters])
 
-    def take_up(self, fleet: Fleet, meters: Integers, revised_from: Integers) -> None:
-        """Lay a fleet over the days of these meters. What it does not know stays as it was.
-
-        So do the weather and drivers that are known already, before each meter's day number `revised_from`.
-        """
+    def take_up(self, fleet: Fleet, meters: Integers) -> None:
+        """Lay a fleet over the days of these meters. What it does not know stays as it was."""
         origin = self.origins(fleet, meters)
         days = ranges(origin, np.diff(fleet.day_offsets))
-        early = ranges(fleet.day_offsets[:-1], np.minimum(revised_from - fleet.first_day, np.diff(fleet.day_offsets)))
         hours = fleet.hours.reshape(len(fleet.hours), 24 * self.channels).T
         for column, known in enumerate((fleet.temperature, fleet.closed, *fleet.drivers.T, *hours), TEMPERATURE):
-            news = known.astype(np.float64)
-            news[early[np.isfinite(self.values[days[early], column])]] = np.nan
-            self.update(days, column, news)
+            self.update(days, column, known.astype(np.float64))
         read = np.isfinite(fleet.energy)
         start, length = (fleet.by_span(origin) + fleet.start)[read], fleet.length[read]
         # A reading takes the place of any other that it overlaps, unless only by a bill's last day.
@@ -151,7 +145,7 @@ class Days:
             "added": ~past & is_energy,
             "late": past & is_energy & ~was_read,
             "corrected": is_energy & was_read,
-            "reweathered": past & is_input & (was_read | np.isnan(length)) & (row >= self._first_read(had)[meter]),
+            "reweathered": past & is_input & (was_read | np.isnan(length)) & (row >= self.first_rows(had)[meter]),
         }
         return pl.DataFrame(
             {name: np.bincount(meter[where], minlength=size) for name, where in counts.items()}
@@ -223,8 +217,9 @@ class Days:
         off = (length > 1) & (np.abs(room - length) == 1) & (np.diff(meter) == 0)
         self.values[rows[:-1][off], LENGTH] = room[off]
 
-    def _first_read(self, had: Integers) -> Integers:
-        return np.append(had, len(self.values))[np.searchsorted(had, self.grid.offsets[:-1])]
+    def first_rows(self, rows: Integers) -> Integers:
+        """Each meter's first among some rows in order, or one past its days."""
+        return np.append(rows, len(self.values))[np.searchsorted(rows, self.grid.offsets[:-1])]
 
     def update(self, rows: Integers, column: int, known: np.ndarray) -> None:
         """Rounding in another kind of file is no correction."""

@@ -18,6 +18,7 @@ UNDOABLE_RUNS: Final = 100
 """What undoes a run, and its parts of days, are kept for so many later ones."""
 ENTRY: Final[dict[str, Any]] = {METER: pl.String, "first_day": pl.Int64, "content": pl.Binary}
 MARKS: Final = "marks"
+WEATHER, DRIVERS = "weather", "drivers"  # A run's rows of these are kept as long as its parts of days.
 _LATEST_MARKS, _VERSIONS = 64, 3  # So many times of each series are kept, and so many runs' values for each.
 
 
@@ -52,6 +53,8 @@ def make_final(store: History, last: int) -> None:
     store.put(schema.runs, old.with_columns(status=pl.lit(FINAL)))
     for table in (schema.undo, schema.parts):
         store.drop(table, old["id"].alias("run_id"))
+    names = [f"{name} {run:09}" for run in old["id"] for name in (WEATHER, DRIVERS)]
+    store.drop(schema.inputs, pl.Series("name", names, pl.String))
 
 
 def runs_in(store: History) -> pl.DataFrame:
@@ -70,8 +73,8 @@ def known_of(store: History | None) -> Known:
 
 
 def marks_in(store: History) -> pl.DataFrame:
-    found = _tables(store, MARKS)
-    return found[0] if found else pl.DataFrame(schema=MARK | {"run_id": pl.Int64})
+    found = remembered(store, MARKS)
+    return pl.DataFrame(schema=MARK | {"run_id": pl.Int64}) if found is None else found
 
 
 def latest_marks(marks: pl.DataFrame) -> pl.DataFrame:
@@ -84,9 +87,8 @@ def keep_marks(store: History, marks: pl.DataFrame) -> None:
 
 
 def remembered(store: History, name: str) -> pl.DataFrame | None:
-    """The latest calendar or list of meters that a run was given."""
-    found = _tables(store, name)
-    return found[-1] if found else None
+    """The latest table of that name, such as the calendar or the list of meters that a run was given."""
+    return next(iter(all_remembered(store, name, latest=1)), None)
 
 
 def remember(store: History, name: str, run: int, table: pl.DataFrame) -> None:
@@ -101,9 +103,9 @@ def forget_inputs(store: History, run: int) -> None:
 
 
 @reading()
-def _tables(store: History, name: str) -> list[pl.DataFrame]:
-    """At most one: the latest."""
-    rows = store.read(schema.inputs, where=schema.inputs.c.name.startswith(name)).sort("name").tail(1)
+def all_remembered(store: History, name: str, latest: int = UNDOABLE_RUNS) -> list[pl.DataFrame]:
+    """In the order of their runs."""
+    rows = store.read(schema.inputs, where=schema.inputs.c.name.startswith(name)).sort("name").tail(latest)
     return [pl.read_parquet(content) for content in rows["content"]]
 
 

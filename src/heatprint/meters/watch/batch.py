@@ -25,6 +25,7 @@ from heatprint.meters.watch.gaps import gaps
 from heatprint.meters.watch.plan import Plan
 from heatprint.meters.watch.screening import Given, screen
 from heatprint.meters.watch.splitting import join_parts
+from heatprint.meters.watch.surroundings import Surroundings
 from heatprint.meters.watch.walk import walk
 from heatprint.models.compiled import Flags, Integers
 from heatprint.models.days import DAY
@@ -58,6 +59,7 @@ class Shared:
     today: int
     rebuild: bool
     keep: Keep
+    surroundings: Surroundings | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,9 @@ def update(batch: Stored, run: Shared) -> Update:
     days = _days(batch, run)
     own = pl.concat([pl.DataFrame(schema=PART), *(each.parts for each in batch.given)])
     joined = join_parts(days, ids, own, batch.parts, run.terms)
+    if run.surroundings:
+        in_run = np.concatenate([np.empty(0, np.int64), *(each.meters for each in batch.given)])
+        run.surroundings.lay_on(days, ids, np.isin(np.arange(len(ids)), in_run), run.terms)
     entries = [(ids[meter], entry.first_day, entry.encode()) for meter, entry in entries_of(days)]
     is_news = joined.is_news or bool(days.changed.any())
     taken = Taken(pl.DataFrame(entries, ENTRY, orient="row"), joined.parts, is_news)
@@ -166,6 +171,8 @@ def _habits(fleet: Fleet, step: pl.Series) -> list[pl.Series]:
 
 def _days(batch: Stored, run: Shared) -> Days:
     first, stop = np.full(batch.roster.height, NEVER), np.full(batch.roster.height, -NEVER)
+    if run.surroundings:  # A meter that is late will need the weather of the days that are due.
+        stop[:] = min(run.today + 1, run.surroundings.stop_day)
     for fleet, meters, *_ in batch.given:
         first[meters] = np.minimum(first[meters], fleet.first_day)
         stop[meters] = np.maximum(stop[meters], fleet.first_day + np.diff(fleet.day_offsets))
@@ -180,7 +187,7 @@ def _days(batch: Stored, run: Shared) -> Days:
             subjects=batch.roster[METER].gather(too_long),
         )
     for each in batch.given:
-        days.take_up(each.fleet, each.meters, each.revised_from)
+        days.take_up(each.fleet, each.meters)
     return days
 
 

@@ -1,5 +1,6 @@
 """The day up to which an estate's readings are due. A mistyped date must not bring it forward."""
 
+from itertools import pairwise
 from typing import cast
 
 import numpy as np
@@ -10,17 +11,40 @@ from heatprint.core.columns import METER
 from heatprint.core.findings import Finding
 from heatprint.core.wording import Option, Text, counted
 from heatprint.meters.history.days import Days, stored_terms
-from heatprint.meters.watch.gaps import GAP_DAYS
-from heatprint.meters.watch.screening import dates_read
+from heatprint.meters.screening.spans import stray_spans
+from heatprint.meters.watch.gaps import BILL_OVERDUE, GAP_DAYS
 from heatprint.models.compiled import Integers
-from heatprint.models.layout import YEAR
-from heatprint.models.screening.dates import FAR, stray_dates
+from heatprint.models.days import DAY
+from heatprint.models.layout import YEAR, Fleet
+from heatprint.models.screening.dates import stray_dates
 from heatprint.models.sequential.records import NEVER
+from heatprint.readers.known import STEP_MS
 from heatprint.store.history import History, schema
 
-_FEW_DAYS = 7  # So many days or bills far after all others do not show that time has moved on. Our choice.
+# Readings after a silence of all meters show that time has moved on once they cover this part of its length, or are so
+# many. Our choices.
+_OF_THE_SILENCE, _MANY_READINGS = 0.5, 32
 _METERS_AT_ONCE = 500  # Their stored days are large.
 _LAST = col("last_reading").to_physical()
+
+
+def dates_read(fleet: Fleet, ids: pl.Series, known: pl.DataFrame | None = None) -> Integers:
+    """The distinct starts and stops of a fleet's readings, less stray ones and bills that may have a mistyped end.
+
+    Those are far longer than the bill before, which for a meter's first may be the latest that is `known` to a store.
+    """
+    read = np.isfinite(fleet.energy) & ~stray_spans(fleet)
+    meter, start, length = fleet.by_span(np.arange(fleet.size))[read], fleet.span_day()[read], fleet.length[read]
+    is_first = np.diff(meter, prepend=-1) > 0
+    before = np.where(is_first, 1, np.roll(length, 1))
+    is_doubtful = np.zeros(len(start), np.bool_)
+    if known is not None:
+        latest = ids.to_frame(METER).join(known, on=METER, how="left", maintain_order="left")
+        step, last = latest.select(col(STEP_MS) // DAY, _LAST).fill_null(0).to_numpy()[meter[is_first]].T
+        before[is_first] = step
+        is_doubtful[is_first] = (step > 1) & (last == (start + length - 1)[is_first])  # The store has judged that one.
+    is_doubtful |= (before > 1) & (length > BILL_OVERDUE * before)
+    return np.asarray(pl.DataFrame([start, start + length]).filter(~is_doubtful).unique().to_numpy())
 
 
 def stored_dates(store: History, due: int | None) -> tuple[Integers, int | None]:
@@ -33,15 +57,15 @@ def stored_dates(store: History, due: int | None) -> tuple[Integers, int | None]
     dates, width = [np.empty((0, 2), np.int64)], len(stored_terms(store.settings()))
     for some in meters.filter(is_ahead).iter_slices(_METERS_AT_ONCE):
         none = np.full(some.height, NEVER)
-        dates.append(dates_read(Days.of(store.blocks(some[METER]), none, -none, (), width).spans()[0]))
+        dates.append(dates_read(Days.of(store.blocks(some[METER]), none, -none, (), width).spans()[0], some[METER]))
     return np.vstack(dates), cast(int | None, meters.filter(~is_ahead).select(_LAST.max()).item())
 
 
 def latest_day(dates: Integers, known: int | None) -> int:
     """The last day of some readings, or that `known` already.
 
-    A few far after all others are taken as mistyped, and so are those that would follow on in another year. So is a
-    lone day after a gap in all meters, until another reading follows it.
+    Dates that would follow on in another year are taken as mistyped. So are those after a silence of all meters, until
+    enough have followed them.
     """
     if known is not None:
         past = np.arange(known - int(YEAR), known + 1)
@@ -51,11 +75,15 @@ def latest_day(dates: Integers, known: int | None) -> int:
         return 0
     start, stop = np.unique(dates, axis=0).T
     reached = np.maximum.accumulate(stop)
-    silence = np.r_[0, start[1:] - reached[:-1]]
-    far = np.flatnonzero(silence > FAR)
-    far = far[len(start) - far <= _FEW_DAYS]
-    follows_on = ((silence < GAP_DAYS) | (stop - start > 1))[: far[0] if len(far) else None]
-    return int(reached[np.flatnonzero(follows_on)[-1]]) - 1
+    resumes = np.flatnonzero(start[1:] - reached[:-1] >= GAP_DAYS) + 1
+    latest = start[0]
+    for first, end in pairwise([0, *resumes, len(start)]):
+        if (
+            reached[end - 1] - start[first] >= _OF_THE_SILENCE * (start[first] - latest)
+            or end - first >= _MANY_READINGS
+        ):
+            latest = reached[end - 1]
+    return int(latest) - 1
 
 
 def lone_dates(meters: pl.DataFrame, latest: int) -> list[Finding]:
@@ -67,7 +95,7 @@ def lone_dates(meters: pl.DataFrame, latest: int) -> list[Finding]:
     who = f'"{name}"' + f" (and {counted(ahead.height - 1, 'other meter')})" * (ahead.height > 1)
     text = Text(
         f"{who} has a reading dated {day}, though the rest end on {np.datetime64(latest, 'D')}. It makes no readings "
-        "due until others follow it. If the date is mistyped, take it out of the history with ",
+        "due until enough others follow it. If the date is mistyped, take it out of the history with ",
         Option("remove", str(day)),
         ".",
     )

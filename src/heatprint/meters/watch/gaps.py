@@ -10,7 +10,7 @@ from heatprint.models.sequential.records import ENDED, EPISODE, GAP, NEVER, OPEN
 
 # These are our own choices.
 GAP_DAYS = 3
-_BILL_OVERDUE = 1.5  # A bill is overdue after so many times the length of the one before.
+BILL_OVERDUE = 1.5  # A bill is overdue after so many times the length of the one before.
 
 
 def gaps(fleet: Fleet, events: pl.DataFrame, start: int, today: int) -> tuple[Integers, Records]:
@@ -35,7 +35,7 @@ def gaps(fleet: Fleet, events: pl.DataFrame, start: int, today: int) -> tuple[In
             "meter",
             onset=col("stop").cum_max().over("meter").clip(start),
             stop=resumes.fill_null(NEVER),
-            wait_days=(_BILL_OVERDUE * length_before.over("meter")).cast(pl.Int64).clip(GAP_DAYS),
+            wait_days=(BILL_OVERDUE * length_before.over("meter")).cast(pl.Int64).clip(GAP_DAYS),
             arrival=(resumes + length_after.over("meter").fill_null(1) - 1).fill_null(NEVER),
         )
         .with_columns(raised=pl.min_horizontal(col("onset") + col("wait_days") - 1, "arrival"))

@@ -10,22 +10,25 @@ from polars import col
 
 from heatprint.core.columns import FLOW, FUEL, METER, PRICE, SITE
 from heatprint.core.findings import Finding
+from heatprint.core.wording import Count, Text
 from heatprint.meters.assembly import Assembly, Terms, assemble
 from heatprint.meters.baseline.checks import of_inputs
 from heatprint.meters.history.days import LEAD_DAYS
 from heatprint.meters.inputs import HOURLY_READINGS, MeterData
 from heatprint.meters.roster import factor_of
 from heatprint.meters.screening.account import Screened
-from heatprint.meters.screening.keep import Keep
 from heatprint.meters.training import not_hourly
 from heatprint.meters.watch import settings
 from heatprint.meters.watch.batch import Stored
 from heatprint.meters.watch.checks import READING_COUNTS
-from heatprint.meters.watch.plan import Plan
-from heatprint.meters.watch.screening import Given, dates_read
+from heatprint.meters.watch.due import dates_read
+from heatprint.meters.watch.request import Request
+from heatprint.meters.watch.screening import Given
 from heatprint.meters.watch.splitting import parts_of, steps_of
+from heatprint.meters.watch.surroundings import PLACE
 from heatprint.models.compiled import Flags, Integers
 from heatprint.models.hourly.training import has_hours
+from heatprint.readers.kinds.shared import NO_ID
 
 DETAILS = (SITE, FUEL, FLOW, PRICE)
 CALENDAR, METERS = "calendar", "meters"
@@ -42,7 +45,6 @@ class Prepared:
     """The distinct starts and stops of the readings."""
     screened: Sequence[Screened]
     """As far as the files alone show."""
-    keep: Keep
     findings: tuple[Finding, ...]
     """On the inputs that the meters share."""
     parts: pl.DataFrame
@@ -50,6 +52,8 @@ class Prepared:
     first_day: int
     tables: Mapping[str, pl.DataFrame]
     """For the store to remember."""
+    columns: tuple[str, ...]
+    """Those of the readings."""
 
     def given_to(self, batch: Stored) -> Stored:
         """The batch with the readings of its meters."""
@@ -59,22 +63,14 @@ class Prepared:
         return replace(batch, given=given)
 
 
-def prepare(
-    sources: Sequence[MeterData],
-    plan: Plan,
-    price: float | None,
-    kept: Mapping[str, pl.DataFrame],
-    behind: Mapping[str, int],
-) -> Prepared:
-    """`sources` are the bills and the interval readings, which share all else. A store has `kept` some tables.
-
-    Its meters that are `behind` may lack weather or drivers from a day number on.
-    """
+def prepare(sources: Sequence[MeterData], request: Request) -> Prepared:
+    """`sources` are the bills and the interval readings, which share all else."""
+    plan, price, kept = request.plan, request.price, request.tables
     tables = _to_remember(sources[0], kept)
     sources = [_with_remembered(data, kept) for data in sources]
     terms = Terms.of(sources[0])
     terms.check(plan.model)
-    assemblies = [assemble(data, terms, None, as_known=LEAD_DAYS, since=behind) for data in sources]
+    assemblies = [assemble(data, terms, None, as_known=LEAD_DAYS) for data in sources]
     fleet = assemblies[0].fleet
     needs_hours = fleet.is_hourly and np.isfinite(fleet.energy).any()
     if needs_hours and not sources[0].anywhere(HOURLY_READINGS, bool(has_hours(fleet).any())):
@@ -87,20 +83,36 @@ def prepare(
         each.account.set_aside("partial_days", np.isnan(each.fleet.energy) & ~_are_parts(each, its))
     parts = pl.concat(split)
     screened = [each.account.close() for each in assemblies]
-    dates = np.vstack([dates_read(each.fleet) for each in assemblies])
+    dates = np.vstack([dates_read(each.fleet, each.roster[METER], request.known) for each in assemblies])
     rows = pl.concat(
         each.roster.with_columns(its)
-        .select(METER, *DETAILS)
+        .select(METER, *DETAILS, *PLACE)
         .hstack(each.counts.select(col(READING_COUNTS).cast(pl.Int64)))
         for each, its in zip(assemblies, prices, strict=True)
     )
-    roster = rows.group_by(METER).agg(col(DETAILS).drop_nulls().last(), col(READING_COUNTS).sum()).sort(METER)
+    roster = rows.group_by(METER).agg(col(*DETAILS, *PLACE).drop_nulls().last(), col(READING_COUNTS).sum()).sort(METER)
     roster = roster.join(pl.concat(steps), on=METER, how="left", maintain_order="left")
     first_day = min(int(each.first_read.min()) for each in assemblies)
     given = settings.settings_of(plan, terms, sources[0].holidays, sources[0].timezone)
+    columns = tuple(name for data in sources for name in data.readings.columns)
     return Prepared(
-        terms, given, assemblies, roster, dates, screened, sources[0].keep, tuple(remarks), parts, first_day, tables
+        terms, given, assemblies, roster, dates, screened, tuple(remarks), parts, first_day, tables, columns
     )
+
+
+def without_blank_ids(sources: Sequence[MeterData], request: Request) -> tuple[list[MeterData], list[Finding]]:
+    """Beside named meters, rows with no id are totals or slips. In later runs the readers know that from the store."""
+    is_blank = col(METER).cast(pl.String).str.contains(f"(^|/){NO_ID}(/|$)")
+    if request.known.height:
+        return list(sources), []
+    ids = pl.concat(data.readings[METER].rle().struct["value"].unique() for data in sources).to_frame(METER)
+    blank = ids.filter(is_blank)[METER]
+    if not sources[0].anywhere("a meter has an id", len(blank) < ids.height) or blank.is_empty():
+        return list(sources), []
+    named = [replace(data, readings=data.readings.filter(~col(METER).is_in(blank.implode()))) for data in sources]
+    count = sum(data.readings.height for data in sources) - sum(data.readings.height for data in named)
+    text = Text(Count(count, "reading"), " with no id: left out. Give an id to any that is a meter's.")
+    return [data for data in named if data.readings.height], [Finding("rows_without_ids", "warning", text)]
 
 
 def _to_remember(data: MeterData, kept: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
@@ -137,5 +149,4 @@ def _part(assembly: Assembly, ids: pl.Series, parts: pl.DataFrame) -> Given:
     own = assembly.roster[METER]
     first, stop = own.search_sorted(ids[0]), own.search_sorted(ids[-1], side="right")
     places, offsets = ids.search_sorted(own[first:stop]).cast(pl.Int64).to_numpy(), assembly.fleet.span_offsets
-    in_file, revised_from = assembly.account.left[offsets[first] : offsets[stop]], assembly.first_read - LEAD_DAYS
-    return Given(assembly.fleet.part(first, stop), places, in_file, parts, revised_from[first:stop])
+    return Given(assembly.fleet.part(first, stop), places, assembly.account.left[offsets[first] : offsets[stop]], parts)

@@ -13,6 +13,7 @@ from heatprint.meters.history import runs
 from heatprint.meters.history.days import stored_terms
 from heatprint.meters.watch.batch import Taken
 from heatprint.meters.watch.preparing import DETAILS
+from heatprint.meters.watch.surroundings import Surroundings
 from heatprint.readers.known import STEP_MS
 from heatprint.store.history import History
 
@@ -28,6 +29,7 @@ class Brought:
     settings: Mapping[str, Any]
     tables: Mapping[str, pl.DataFrame]
     """Its calendar and its list of meters."""
+    surroundings: Surroundings
     marks: pl.DataFrame
 
 
@@ -44,7 +46,8 @@ def record_run(
     latest = runs.known_of(store).marks if marks.height else marks
     all_marks = pl.concat([latest, marks]).pipe(runs.latest_marks)
     has_marks = all_marks.join(latest, on=latest.columns, how="anti", nulls_equal=True).height
-    if not (any(each.is_news for each in taken) or settings or tables or details.height or has_marks):
+    is_news = brought.surroundings.is_news or any(each.is_news for each in taken)
+    if not (is_news or settings or tables or details.height or has_marks):
         return None
 
     entries = pl.concat(each.entries for each in taken).join(with_details(details), on=METER, how="full", coalesce=True)
@@ -55,7 +58,7 @@ def record_run(
     if stored and stored_terms(stored) != stored_terms(brought.settings):  # The journal has the earlier columns.
         runs.make_final(store, number)
     store.set_settings({name: brought.settings[name] for name in settings})
-    for name, table in tables.items():
+    for name, table in {**tables, **brought.surroundings.to_remember}.items():
         runs.remember(store, name, number, table)
     if marks.height:
         runs.keep_marks(store, pl.concat([kept_marks, marks.with_columns(run_id=pl.lit(number, pl.Int64))]))

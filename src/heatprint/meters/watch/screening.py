@@ -12,7 +12,7 @@ from heatprint.core.columns import METER
 from heatprint.meters.assembly import Terms, for_screening
 from heatprint.meters.history.days import Days, Expected
 from heatprint.meters.screening.account import ASIDE, IN_FILE, TOTALS, USED, Account, Screened, joined
-from heatprint.meters.screening.spans import WatchScreen, stray_spans
+from heatprint.meters.screening.spans import WatchScreen
 from heatprint.meters.spans import net_meters
 from heatprint.meters.watch.plan import Plan
 from heatprint.models.compiled import Flags, Floats, Integers
@@ -29,8 +29,6 @@ class Given(NamedTuple):
     """By span. [kWh]"""
     parts: pl.DataFrame
     """Of the days that they cover only some of."""
-    revised_from: Integers
-    """Before each meter's day number, weather and drivers only fill in what the store lacks."""
 
 
 @dataclass(frozen=True)
@@ -82,13 +80,6 @@ def screen(days: Days, given: Sequence[Given], unused: Integers, account: Accoun
         fleet, arrived = fleet.with_spans(~gone), as_read.with_spans(~gone | found.shared)
         expected, rows = Expected._make(values[~gone] for values in expected), rows[~gone]
     return Watched(fleet, expected, rows, exports, arrived, set_aside, set_aside_rows, stray_rows, account.close())
-
-
-def dates_read(fleet: Fleet) -> Integers:
-    """The distinct starts and stops of a fleet's readings, less those that it shows to be stray."""
-    read = np.isfinite(fleet.energy) & ~stray_spans(fleet)
-    spans = pl.DataFrame({"start": fleet.span_day()[read], "stop": fleet.length[read]}).unique()
-    return np.asarray(spans.with_columns(col("stop") + col("start")).to_numpy())
 
 
 def of_run(files: Sequence[Screened], stores: Sequence[Screened]) -> Screened:

@@ -18,10 +18,11 @@ from heatprint.meters.screening.keep import Keep
 from heatprint.meters.watch import settings
 from heatprint.meters.watch.batch import Shared, Stored, Update, update
 from heatprint.meters.watch.due import latest_day, stored_dates
-from heatprint.meters.watch.preparing import CALENDAR, METERS, Prepared, prepare
-from heatprint.meters.watch.writer import HistoryWriter, Outcome, Request, Upload
+from heatprint.meters.watch.preparing import CALENDAR, METERS, Prepared, prepare, without_blank_ids
+from heatprint.meters.watch.request import Request
+from heatprint.meters.watch.writer import HistoryWriter, Outcome, Upload
 from heatprint.readers.dataset import Anywhere
-from heatprint.readers.known import with_present_ids
+from heatprint.readers.known import STEP_MS, with_present_ids
 from heatprint.runner.batches import Batch
 from heatprint.runner.parts import Part, Parts
 from heatprint.store.history import History, schema
@@ -41,12 +42,9 @@ def tables_in(store: History | None) -> dict[str, pl.DataFrame]:
     return {name: with_present_ids(table, aliases) for name, table in tables.items()}
 
 
-def meters_behind(store: History | None) -> dict[str, int]:
-    """The day number of the first reading of each meter that has untested ones, or no model."""
-    if store is None:
-        return {}
-    behind = store.read(schema.meters).filter((col("untested") > 0) | ~col("has_model")).sort(METER)
-    return dict(behind.select(METER, col("first_reading").to_physical()).drop_nulls().rows())
+def meters_in(store: History | None) -> pl.DataFrame:
+    columns = {METER: pl.String(), STEP_MS: pl.Int64(), "last_reading": pl.Date()}
+    return pl.DataFrame(schema=columns) if store is None else store.read(schema.meters).select(*columns).sort(METER)
 
 
 def outline(plan: MeterRun, request: Request) -> Parts[Prepared]:
@@ -57,7 +55,7 @@ def outline(plan: MeterRun, request: Request) -> Parts[Prepared]:
 def watch(plan: MeterRun, outlines: Parts[Prepared], origin: Origin, request: Request, store: History) -> Outcome:
     """Walk this run's meters, and bring the store's other meters up to the same day."""
     prepared = {number: found for number in sorted(outlines.outcomes) if (found := outlines.detail(number))}
-    upload = Upload.of(store, request, list(prepared.values()))
+    upload = Upload.of(store, request, list(prepared.values()), plan.loader.shared)
     writer = upload.writer
     tasks: list[tuple[Readings, pl.Series]]
     if plan.is_in_memory:
@@ -101,8 +99,11 @@ def _sliced(roster: pl.DataFrame) -> Sequence[pl.Series]:
 
 
 def _outline(request: Request, keeps_readings: bool, *data: MeterData) -> Part[Prepared]:
-    found = prepare(data, request.plan, request.price, request.tables, request.behind)
-    return Part(findings=found.findings, detail=found if keeps_readings else replace(found, assemblies=()))
+    named, findings = without_blank_ids(data, request)
+    if not named:
+        return Part(findings=findings)
+    found = prepare(named, request)
+    return Part({}, [*findings, *found.findings], found if keeps_readings else replace(found, assemblies=()))
 
 
 def _walk(
@@ -110,11 +111,6 @@ def _walk(
 ) -> Part[Update]:
     readings, stored = task
     if isinstance(readings, tuple):
-        readings = prepare(
-            loader.data(loader.read(readings, anywhere), anywhere),
-            request.plan,
-            request.price,
-            request.tables,
-            request.behind,
-        )
+        named, _ = without_blank_ids(loader.data(loader.read(readings, anywhere), anywhere), request)
+        readings = prepare(named, request)
     return Part(detail=update(readings.given_to(stored) if readings else stored, shared))

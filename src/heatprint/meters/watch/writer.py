@@ -1,9 +1,9 @@
 """A run's dealings with the store. Workers read and walk the meters, and only this process touches it."""
 
 import datetime as dt
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -19,32 +19,20 @@ from heatprint.meters.history.inherited import with_inherited
 from heatprint.meters.history.notes import moved_acknowledgements
 from heatprint.meters.history.numbers import give_numbers
 from heatprint.meters.history.parts import days_made, in_force
+from heatprint.meters.inputs import MeterData
 from heatprint.meters.screening.account import Screened
 from heatprint.meters.screening.outcome import Screening
 from heatprint.meters.watch import due, revisions, screening, settings
 from heatprint.meters.watch.batch import Shared, Stored, Taken, Update
 from heatprint.meters.watch.checks import CHECKS, READING_COUNTS
-from heatprint.meters.watch.plan import Plan
-from heatprint.meters.watch.preparing import DETAILS, Prepared
+from heatprint.meters.watch.preparing import DETAILS, METERS, Prepared
 from heatprint.meters.watch.recording import Brought, record_run
+from heatprint.meters.watch.request import Request
+from heatprint.meters.watch.surroundings import Surroundings
 from heatprint.models.compiled import Integers
 from heatprint.models.sequential.records import NEVER
 from heatprint.readers.known import STEP_MS
 from heatprint.store.history import History, schema
-
-
-@dataclass(frozen=True)
-class Request:
-    plan: Plan
-    price: float | None = None
-    today: dt.date | None = None
-    rebuild: bool = False
-    changeable: Mapping[str, Any] = field(default_factory=dict)
-    """The options that the store is to remember, beside those that it holds later runs to."""
-    tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)
-    """The calendar and the list of meters that it remembers."""
-    behind: Mapping[str, int] = field(default_factory=dict)
-    """The first day number of each of its meters whose readings may be waiting for weather or drivers."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -136,9 +124,11 @@ class Upload:
     parts: Sequence[Prepared]
     latest_day: int
     """That of the estate's readings, with this run's."""
+    surroundings: Surroundings
 
     @classmethod
-    def of(cls, store: History, request: Request, parts: Sequence[Prepared]) -> Self:
+    def of(cls, store: History, request: Request, parts: Sequence[Prepared], data: MeterData) -> Self:
+        """`data` has the tables that the run's meters share."""
         stored, options, terms = store.settings(), parts[0].settings, parts[0].terms
         if any(part.settings != options for part in parts):
             why = "Some files have weather that others lack. Give them the same columns, or add "
@@ -153,9 +143,13 @@ class Upload:
         dates = np.vstack([ahead, *(part.dates for part in parts), np.column_stack([made, made + 1])])
         last = due.latest_day(dates, read_to)
         today = day_number(request.today) if request.today else min(last, day_number(dt.date.today()))
-        shared = Shared(request.plan, terms, stored_terms(stored or options), today, request.rebuild, parts[0].keep)
+        columns = pl.DataFrame(schema=list({name for part in parts for name in part.columns}))
+        data = replace(data, readings=columns, meters={**request.tables, **parts[0].tables}.get(METERS))
+        around = Surroundings.of(store, data, terms, given, known)
+        shared = Shared(request.plan, terms, stored_terms(stored or options), today, request.rebuild, data.keep, around)
         first_day = min(part.first_day for part in parts) if is_alike else None
-        return cls(HistoryWriter.of(store, shared, given, first_day, request.price), request, given, parts, last)
+        writer = HistoryWriter.of(store, shared, given, first_day, request.price)
+        return cls(writer, request, given, parts, last, around)
 
     def write(self, updates: Iterable[Update], findings: Sequence[Finding], name: str, marks: pl.DataFrame) -> Outcome:
         """Keep the updates of all meters. `findings`, `name` and `marks` are those of the files."""
@@ -164,7 +158,8 @@ class Upload:
         _refuse_if_nothing_trains(store, saved.meters, writer.known, request)
         what = f"Rebuilt, with {name}" if request.rebuild else name
         price = {} if request.price is None else {settings.PRICE: request.price}
-        brought = Brought(what, {**self.parts[0].settings, **request.changeable, **price}, self.parts[0].tables, marks)
+        options = {**self.parts[0].settings, **request.changeable, **price}
+        brought = Brought(what, options, self.parts[0].tables, self.surroundings, marks)
         number = record_run(store, brought, saved.taken, writer.known, saved.meters)
         settings.keep_due_day(store, writer.shared.today, is_stated=request.today is not None)
 
