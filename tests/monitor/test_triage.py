@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import hours
 import polars as pl
 import pytest
-from buildings import fleet, on, weather, with_energy
+from buildings import codes, fleet, on, weather, with_energy
 from watching import ENERGY, LAST, monitor, risen, steady, until
 
 import heatprint
@@ -25,6 +25,42 @@ def test_alerts_rank_by_what_they_cost_a_week():
     assert result.table["cost_a_week"].to_list() == pytest.approx([0.2 * 7 * 40, 0.2 * 7 * 90], rel=0.1)
     assert result.table["excess_kwh"].arg_max() == 0
     assert 'Look at "m001" first' in str(result)
+
+
+def two_fuels():
+    """Gas rises by 80 kWh a day, and electricity by 40."""
+    rows = until(fleet([risen("2024-02-05", by=80), risen("2024-02-05")]), "2024-03-31")
+    return rows.with_columns(fuel=pl.col("meter_id").replace({"m000": "gas", "m001": "electricity"}))
+
+
+def test_each_fuel_is_costed_at_its_own_price_which_the_store_remembers(tmp_path):
+    rows, store = two_fuels(), tmp_path / "h.db"
+    result = monitor(rows, store, price=["gas=0.05", "electricity=0.30"])
+    assert result.table["cost_a_week"].to_list() == pytest.approx([7 * 80 * 0.05, 7 * 40 * 0.30], rel=0.08)
+    words = " ".join(repr(result).split())
+    assert 'Look at "m001" first' in words
+    assert "Costs are at 0.3 per kWh for electricity and 0.05 per kWh for gas." in words
+    joiner = rows.tail(5).with_columns(meter_id=pl.lit("new"))
+    assert monitor(joiner, store, price="gas=0.07").meters["price_per_kwh"].to_list() == [0.07, 0.3, 0.3]
+    assert heatprint.history(store, undo=2).meters["price_per_kwh"].to_list() == [0.05, 0.3]
+    assert "one_price" in codes(monitor(rows, price=0.2)) - codes(result)
+
+
+@pytest.mark.parametrize(("title", "unit", "kwh"), [("gas_therms", "therm", 29.3071), ("energy_mwh", "MWh", 1000)])
+def test_a_bare_price_beside_another_unit_is_a_question(title, unit, kwh):
+    rows = until(risen("2024-02-05"), "2024-03-31").with_columns(ENERGY / kwh).rename({"energy_kwh": title})
+    with pytest.raises(heatprint.InputError, match="Say what it is for") as refusal:
+        monitor(rows, price=1.1)
+    assert refusal.value.questions
+    result = monitor(rows, price=f"1.1/{unit}")
+    assert result.table["cost_a_week"].item() == pytest.approx(7 * 40 / kwh * 1.1, rel=0.08)
+    assert f"Costs are at 1.1 per {unit}" in " ".join(repr(result).split())
+
+
+def test_a_price_for_a_volume_is_that_of_its_energy():
+    rows = until(risen("2024-02-05"), "2024-03-31").rename({"energy_kwh": "gas_m3"})
+    result = monitor(rows, price="0.8/m3", heat_content="10.5kWh/m3")
+    assert result.table["cost_a_week"].item() == pytest.approx(7 * 40 * 0.8, rel=0.08)
 
 
 def test_a_fault_that_is_half_mended_ranks_by_what_it_costs_now():

@@ -60,6 +60,7 @@ def router(pages: Pages, watched: Watched | None) -> APIRouter:
             untested=untested(record),
             open=ranked.height,
             folded=alerts.folded(is_open, record.floor, Display()),
+            prices=alerts.prices(record, Display()),
             groups=Markup(as_fragment(Document("", [], [groups]).worded(None))) if groups.blocks else None,
             new=ranked.height - ranked["acknowledged"].sum(),
             priced=ranked["cost"].count() > 0,

@@ -77,7 +77,7 @@ JOBS: tuple[tuple[str, str, Callable[..., Result], str, Mapping[str, Any]], ...]
         "alerts.html",
         monitor,
         "estate.csv",
-        _YEAR | {"meters": "meters.csv", "calendar": "calendar.csv", "price": "0.2"},
+        _YEAR | {"meters": "meters.csv", "calendar": "calendar.csv", "price": ("electricity=0.28", "gas=0.07")},
     ),
     (
         "Did the library's new lighting save anything?",

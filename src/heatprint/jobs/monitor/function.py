@@ -9,6 +9,7 @@ from typing import get_args
 from heatprint.core.errors import bad_option
 from heatprint.core.models import Model, ModelName, Resolution
 from heatprint.core.options import (
+    Amounts,
     DateOrder,
     Day,
     File,
@@ -24,7 +25,7 @@ from heatprint.core.options import (
     check_choice,
 )
 from heatprint.core.wording import Option
-from heatprint.jobs.options import check_model, is_hourly, per_kwh, read_options, with_shared_help
+from heatprint.jobs.options import check_model, is_hourly, read_options, with_shared_help
 from heatprint.meters.watch.choices import AlarmRule, Window
 from heatprint.reports.display import Units
 from heatprint.reports.outputs import Outputs
@@ -38,6 +39,7 @@ lazy from heatprint.meters.history.record import Record
 lazy from heatprint.meters.history.runs import known_of
 lazy from heatprint.meters.history.triage import Floor
 lazy from heatprint.meters.inputs import MeterSources
+lazy from heatprint.meters.prices import Rates
 lazy from heatprint.meters.run import MeterRun
 lazy from heatprint.meters.watch import watching
 lazy from heatprint.meters.watch.plan import Plan
@@ -64,7 +66,7 @@ def monitor(
     start: Day | None = None,
     rule: AlarmRule | None = None,
     sensitivity: float | None = None,
-    price: float | str | None = None,
+    price: Amounts | None = None,
     today: Day | None = None,
     floor: float | str | None = None,
     notify: bool = False,
@@ -124,6 +126,8 @@ def monitor(
         cusum, the default, is a sequential test. cvrmse is Bezyan and Zmeureanu's: a week whose CV(RMSE) is above 30%.
     sensitivity
         From 0.25 to 4, and 1 by default. Above 1, alerts come sooner and for less, and there are more of them.
+    price
+        [FUEL=]AMOUNT[/UNIT], as in 0.28 or gas=1.10/therm. A `meters` table can give each its own.
     today
         The day up to which readings are due, for gaps. Without it, that of the latest reading of any meter.
     floor
@@ -169,7 +173,7 @@ def monitor(
     if notify and (backtest or database is None):
         raise bad_option("notify", "it needs a watch with a ", Option("store"), ", which knows what has been told.")
     recipients = Recipients.from_environment() if notify else None
-    tariff, due = per_kwh(price, "price"), as_date(today, "today")
+    tariff, due = Rates.parse(price, "price"), as_date(today, "today")
     outputs = Outputs(
         sources.paths,
         out=out,

@@ -15,6 +15,7 @@ from heatprint.meters.assembly import Assembly, Terms, assemble
 from heatprint.meters.baseline.checks import of_inputs
 from heatprint.meters.history.days import LEAD_DAYS
 from heatprint.meters.inputs import HOURLY_READINGS, MeterData
+from heatprint.meters.prices import Rates
 from heatprint.meters.roster import factor_of
 from heatprint.meters.screening.account import Screened
 from heatprint.meters.training import not_hourly
@@ -54,6 +55,7 @@ class Prepared:
     """For the store to remember."""
     columns: tuple[str, ...]
     """Those of the readings."""
+    price_uses: pl.DataFrame
 
     def given_to(self, batch: Stored) -> Stored:
         """The batch with the readings of its meters."""
@@ -65,7 +67,7 @@ class Prepared:
 
 def prepare(sources: Sequence[MeterData], request: Request) -> Prepared:
     """`sources` are the bills and the interval readings, which share all else."""
-    plan, price, kept = request.plan, request.price, request.tables
+    plan, kept = request.plan, request.tables
     tables = _to_remember(sources[0], kept)
     sources = [_with_remembered(data, kept) for data in sources]
     terms = Terms.of(sources[0])
@@ -75,7 +77,8 @@ def prepare(sources: Sequence[MeterData], request: Request) -> Prepared:
     needs_hours = fleet.is_hourly and np.isfinite(fleet.energy).any()
     if needs_hours and not sources[0].anywhere(HOURLY_READINGS, bool(has_hours(fleet).any())):
         raise not_hourly()
-    prices = [factor_of(data, each.roster, PRICE, price) for data, each in zip(sources, assemblies, strict=True)]
+    prices = [factor_of(data, each.roster, PRICE, None) for data, each in zip(sources, assemblies, strict=True)]
+    uses = pl.concat(_uses(request.price, data, each.roster) for data, each in zip(sources, assemblies, strict=True))
     remarks = [finding for data, each in zip(sources, assemblies, strict=True) for finding in of_inputs(data, each)]
     steps = [steps_of(data) for data in sources]
     split = [parts_of(*each, terms) for each in zip(sources, assemblies, steps, strict=True)]
@@ -96,7 +99,7 @@ def prepare(sources: Sequence[MeterData], request: Request) -> Prepared:
     given = settings.settings_of(plan, terms, sources[0].holidays, sources[0].timezone)
     columns = tuple(name for data in sources for name in data.readings.columns)
     return Prepared(
-        terms, given, assemblies, roster, dates, screened, tuple(remarks), parts, first_day, tables, columns
+        terms, given, assemblies, roster, dates, screened, tuple(remarks), parts, first_day, tables, columns, uses
     )
 
 
@@ -113,6 +116,12 @@ def without_blank_ids(sources: Sequence[MeterData], request: Request) -> tuple[l
     count = sum(data.readings.height for data in sources) - sum(data.readings.height for data in named)
     text = Text(Count(count, "reading"), " with no id: left out. Give an id to any that is a meter's.")
     return [data for data in named if data.readings.height], [Finding("rows_without_ids", "warning", text)]
+
+
+def _uses(rates: Rates, data: MeterData, roster: pl.DataFrame) -> pl.DataFrame:
+    """The rate that each meter would take, and the price that it comes to."""
+    prices, uses = rates.of(data, roster)
+    return uses.join(roster.select(METER, prices), on=METER)
 
 
 def _to_remember(data: MeterData, kept: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:

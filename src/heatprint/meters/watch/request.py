@@ -7,13 +7,14 @@ from typing import Any
 
 import polars as pl
 
+from heatprint.meters.prices import Rates
 from heatprint.meters.watch.plan import Plan
 
 
 @dataclass(frozen=True)
 class Request:
     plan: Plan
-    price: float | None
+    price: Rates
     today: dt.date | None
     rebuild: bool
     changeable: Mapping[str, Any]

@@ -16,7 +16,7 @@ from heatprint.meters.assembly import Terms
 from heatprint.meters.watch.plan import Plan
 from heatprint.store.history import History
 
-DRIVER_KINDS, DUE, PRICE = "driver_kinds", "due", "price"
+DRIVER_KINDS, DUE = "driver_kinds", "due"
 
 
 def settings_of(plan: Plan, terms: Terms, holidays: str | None, timezone: str | None) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 """A run's dealings with the store. Workers read and walk the meters, and only this process touches it."""
 
 import datetime as dt
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from heatprint.core.errors import InputError, bad_option
 from heatprint.core.findings import Finding, worst_first
 from heatprint.core.periods import day_number
 from heatprint.core.wording import Option, counted, listed
+from heatprint.meters.history import prices
 from heatprint.meters.history.days import stored_terms
 from heatprint.meters.history.inherited import with_inherited
 from heatprint.meters.history.notes import moved_acknowledgements
@@ -79,15 +80,14 @@ class HistoryWriter:
         shared: Shared,
         given: pl.DataFrame | None = None,
         first_day: int | None = None,
-        price: float | None = None,
+        new_prices: Mapping[str, Any] | None = None,
     ) -> Self:
-        """The store's price, or a new `price`, is that of each meter that has none of its own."""
+        """The store's prices, with any `new_prices`, are those of each meter that has none of its own."""
         known, notes = store.read(schema.meters), store.read(schema.notes)
-        usual = store.settings().get(settings.PRICE)
-        own = known.with_columns(pl.when(col(PRICE).ne_missing(usual)).then(PRICE))
+        own = known.with_columns(prices.own_price(stored := store.settings()))
         rows = pl.concat(each.select(METER, *DETAILS, STEP_MS) for each in (own, given) if each is not None)
         roster = rows.group_by(METER).agg(col(*DETAILS, STEP_MS).drop_nulls().last()).sort(METER)
-        roster = roster.with_columns(col(PRICE).fill_null(pl.lit(usual if price is None else price, pl.Float64)))
+        roster = roster.with_columns(col(PRICE).fill_null(prices.usual_price({**stored, **(new_prices or {})})))
         return cls(store, shared, known, roster, notes, first_day)
 
     def stored(self, ids: pl.Series) -> Stored:
@@ -125,6 +125,7 @@ class Upload:
     latest_day: int
     """That of the estate's readings, with this run's."""
     surroundings: Surroundings
+    new_prices: Mapping[str, Any]
 
     @classmethod
     def of(cls, store: History, request: Request, parts: Sequence[Prepared], data: MeterData) -> Self:
@@ -148,8 +149,9 @@ class Upload:
         around = Surroundings.of(store, data, terms, given, known)
         shared = Shared(request.plan, terms, stored_terms(stored or options), today, request.rebuild, data.keep, around)
         first_day = min(part.first_day for part in parts) if is_alike else None
-        writer = HistoryWriter.of(store, shared, given, first_day, request.price)
-        return cls(writer, request, given, parts, last, around)
+        new_prices = prices.as_settings(request.price, pl.concat(part.price_uses for part in parts), known, stored)
+        writer = HistoryWriter.of(store, shared, given, first_day, new_prices)
+        return cls(writer, request, given, parts, last, around, new_prices)
 
     def write(self, updates: Iterable[Update], findings: Sequence[Finding], name: str, marks: pl.DataFrame) -> Outcome:
         """Keep the updates of all meters. `findings`, `name` and `marks` are those of the files."""
@@ -157,8 +159,7 @@ class Upload:
         saved = writer.save(updates)
         _refuse_if_nothing_trains(store, saved.meters, writer.known, request)
         what = f"Rebuilt, with {name}" if request.rebuild else name
-        price = {} if request.price is None else {settings.PRICE: request.price}
-        options = {**self.parts[0].settings, **request.changeable, **price}
+        options = {**self.parts[0].settings, **request.changeable, **self.new_prices}
         brought = Brought(what, options, self.parts[0].tables, self.surroundings, marks)
         number = record_run(store, brought, saved.taken, writer.known, saved.meters)
         settings.keep_due_day(store, writer.shared.today, is_stated=request.today is not None)
@@ -170,8 +171,8 @@ class Upload:
             self.given.select(METER, *READING_COUNTS), on=METER, how="left", maintain_order="left"
         )
         facts = facts.with_columns(is_new=~col(METER).is_in(writer.known[METER].implode()) & (writer.known.height > 0))
-        lone = due.lone_dates(saved.meters, self.latest_day)
-        found = worst_first([*CHECKS.summarise(facts.lazy()), *lone, *screened.findings, *findings])
+        doubts = due.lone_dates(saved.meters, self.latest_day) + prices.one_price_for_all(facts, store.settings())
+        found = worst_first([*CHECKS.summarise(facts.lazy()), *doubts, *screened.findings, *findings])
         return Outcome(saved.raised, saved.changes, int(facts["added"].sum()), found, screened, number)
 
 

@@ -9,7 +9,7 @@ from heatprint.models.baselines import Baselines
 from heatprint.models.changepoint.forms import signature
 from heatprint.models.compiled import Flags, Floats, Integers, Record, Records, kernel
 from heatprint.models.layout import EPOCH_WEEKDAY, SATURDAY, USE, Fleet, Meter, meter_of, ranges, sum_by_meter
-from heatprint.models.sequential.accepted import BY_TYPE_TERMS, accept, as_accepted, overlooked, refine
+from heatprint.models.sequential.accepted import BY_TYPE_TERMS, accept, as_accepted, is_accepted, overlooked, refine
 from heatprint.models.sequential.control_limits import check_cv_rmse, check_drift
 from heatprint.models.sequential.cusum import BILLS, DAILY, Cusum, check_shift
 from heatprint.models.sequential.day_types import check_day_type, explained_by_type
@@ -194,7 +194,7 @@ def _advance(
                         state.accepted_terms[BY_TYPE_TERMS + each] += daily
                     explained, free = 0.0, free + 1
             refine(state, modelled, explained)
-            if state.change.kind != NONE and state.change.onset < accepted[at]:
+            if is_accepted(state, reading, accepted[at]):
                 accept(state, reading, _reading(score, meter, span, state.shift_use, summer).size, ended[free])
                 free += 1
         counts[index] = free - room[index]

@@ -16,7 +16,18 @@ import numpy as np
 
 from heatprint.models.changepoint.forms import signature
 from heatprint.models.compiled import Flags, Floats, Record, Records, kernel
-from heatprint.models.sequential.records import ACCEPTED, NONE, RESTING, TERMS, WORKING, Reading, finish, reset_sums
+from heatprint.models.sequential.records import (
+    ACCEPTED,
+    NONE,
+    RESTING,
+    RISE,
+    RISING,
+    TERMS,
+    WORKING,
+    Reading,
+    finish,
+    reset_sums,
+)
 
 _LEAST_USE = 0.05  # Of mean use.
 _MOST_SHARE = 0.5  # A model that has begun to learn the change is not expected to be further off than this.
@@ -67,6 +78,14 @@ def _observe(state: Record, terms: Terms, change: float, noise: float) -> None:
         state.accepted_terms[row] += shared[row] * innovation / variance
         for column in range(TERMS):
             covariance[row, column] -= shared[row] * shared[column] / variance
+
+
+@kernel
+def is_accepted(state: Record, reading: Reading, covered_until: int) -> bool:
+    """Whether to end the open change. A further step that is under way, and is covered too, is waited for."""
+    is_stepping = state.change.kind == RISE and (state.cusum[RISING] > 0 or state.type_cusum.any())
+    is_covered = state.change.kind != NONE and state.change.onset < covered_until
+    return bool(is_covered and not (is_stepping and reading.stop < covered_until))
 
 
 @kernel

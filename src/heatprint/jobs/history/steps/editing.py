@@ -17,8 +17,8 @@ from heatprint.meters.history.days import ENERGY, LENGTH, TEMPERATURE, Days
 from heatprint.meters.history.inherited import revise
 from heatprint.meters.history.journal import entries_of
 from heatprint.meters.history.notes import RETIREMENT
+from heatprint.meters.history.prices import own_price, usual_price
 from heatprint.meters.timeline import day_numbers
-from heatprint.meters.watch import settings
 from heatprint.meters.watch.preparing import DETAILS
 from heatprint.meters.watch.recording import with_details
 from heatprint.models.layout import ranges
@@ -134,9 +134,8 @@ def merge(store: History, meter: str, into: str) -> list[Finding]:
 
 def _joint_details(store: History, pair: pl.DataFrame, into: str) -> str:
     """Those of `into`, with the other's where it has none. A meter's own price goes before the store's."""
-    usual = pl.lit(store.settings().get(settings.PRICE), pl.Float64)
-    own = pair.sort(col(METER) == into).with_columns(pl.when(col(PRICE).ne_missing(usual)).then(PRICE))
-    joint = own.select(col(DETAILS).drop_nulls().last()).with_columns(col(PRICE).fill_null(usual))
+    own = pair.sort(col(METER) == into).with_columns(own_price(stored := store.settings()))
+    joint = own.select(col(DETAILS).drop_nulls().last()).with_columns(col(PRICE).fill_null(usual_price(stored)))
     return json.dumps(joint.row(0, named=True))
 
 

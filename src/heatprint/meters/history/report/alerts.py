@@ -7,10 +7,11 @@ from typing import Any
 import polars as pl
 from polars import col
 
-from heatprint.core.columns import FUEL, METER, UNNAMED
+from heatprint.core.columns import FUEL, METER, PRICE, UNNAMED
 from heatprint.core.wording import counted
 from heatprint.meters.history.episodes import IS_LAST_STEP
 from heatprint.meters.history.fuels import FUEL_SWITCH, UNCLEAR, WHOLE_SITE
+from heatprint.meters.history.prices import KIND
 from heatprint.meters.history.record import BASE, BOTH, RESTING_DAYS, SCHEDULE, SET_ASIDE, WEATHER, WORKING_DAYS, Record
 from heatprint.meters.history.report.coverage import untested
 from heatprint.meters.history.report.listings import Columns, date_cell, listing
@@ -48,7 +49,7 @@ _TOGETHER_ACTIONS = {
     **dict.fromkeys(("rise", "fall"), "Many meters changed in that week. Look for one cause, such as a closure."),
     **dict.fromkeys(("gap", "stuck"), "Many meters failed in that week. Check the system that collects them."),
 }
-_NUMBERS_SHOWN = 12
+_NUMBERS_SHOWN, _PRICES_SHOWN = 12, 5
 
 
 def conclusion(record: Record, display: Display) -> list[str]:
@@ -117,7 +118,23 @@ def open_ones(record: Record, display: Display, most: int) -> Section:
     """Each with the onset and the sums of its whole episode. Trivial ones are only counted."""
     whole = by_waste(record.table.filter(_OPEN))
     section = _table("Open alerts, the dearest first", whole.filter(~col(TRIVIAL)), display, most)
-    return replace(section, blocks=[*section.blocks, *folded(whole, record.floor, display)])
+    return replace(section, blocks=[*section.blocks, *folded(whole, record.floor, display), *prices(record, display)])
+
+
+def prices(record: Record, display: Display) -> list[str]:
+    """Those that the costs of the open alerts rest on, each in its meters' own unit."""
+    meters = record.meters.join(record.table.filter(_OPEN).drop_nulls("cost"), on=METER, how="semi")
+    groups = meters.group_by(KIND, FUEL, PRICE).agg(col(METER).min()).sort("kind", PRICE, METER)
+
+    def at(kind: str | None, fuel: str | None, price: float, meter: str) -> str:
+        unit = display.for_meter(meter, fuel).energy_unit
+        return f"{price * unit.size:.4g} per {unit.symbol.removesuffix('s')}" + f" for {kind}".replace("_", " ") * bool(
+            kind
+        )
+
+    if groups.height > _PRICES_SHOWN:
+        return ["Costs are at each meter's own price."]
+    return [f"Costs are at {' and '.join(at(*row) for row in groups.rows())}."] if groups.height else []
 
 
 def folded(alerts: pl.DataFrame, floor: Floor, display: Display) -> list[str]:
