@@ -30,9 +30,12 @@ def test_a_change_that_is_put_right_ends_and_its_return_is_no_alert(by, kind):
     assert abs(days_after(alert["end"], "2024-07-31")) <= 2
 
 
-def test_a_rise_that_deepens_within_weeks_is_one_alert():
-    alert = only(monitor(with_energy(risen(), on("2024-05-27", LAST), ENERGY + 60)))
-    assert alert["excess_kwh"] == pytest.approx(40 * 240 + 60 * 219, rel=0.05)
+@pytest.mark.parametrize(("step", "rows"), [("2024-05-20", 1), ("2024-05-27", 2)])
+def test_a_rise_that_deepens_is_one_episode_and_within_two_weeks_one_row(step, rows):
+    table = monitor(with_energy(risen(), on(step, LAST), ENERGY + 60)).table
+    assert table.select("number", pl.col("first_onset").cast(pl.String)).rows() == [(1, "2024-05-06")] * rows
+    excess = 40 * 240 + 60 * (1 - days_after(dt.date.fromisoformat(step), LAST))
+    assert (table["status"][-1], table["excess_in_all_kwh"][-1]) == ("open", pytest.approx(excess, rel=0.05))
 
 
 def test_a_fall_that_deepens_is_one_alert_however_late():

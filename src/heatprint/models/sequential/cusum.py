@@ -23,7 +23,6 @@ from heatprint.models.sequential.records import (
     RETURNING,
     RISE,
     RISING,
-    SETTLED_DAYS,
     WORSENED,
     Reading,
     clear,
@@ -39,7 +38,8 @@ _LEAST_NOISE = 0.3  # Of the model's own noise: a quiet spell must not make the 
 _OUTLIER = 3.0  # Beyond this many scales, a residual is winsorised for the running averages.
 _LARGE, _FURTHER = 0.4, 0.3  # Above this part of mean use, this part of an open rise is its own ups and downs.
 _LEAST_USE, _LARGEST_RATIO = 0.05, 3.0  # These bound how an open rise scales with use. The first is of mean use.
-_REBOUND = 0.6  # On the way back from a change, this part of the allowance is waived, and no more.
+_REBOUND = 1.0  # On the way back from a change, this part of the allowance is waived, and no more.
+_SETTLING_DAYS = 14  # For this long after a rise was raised, its size is not known well enough to see a further step.
 _PART_BILL = 1.5  # The bill that opened a rise may have held only a part of it, so a further one needs this much more.
 _RESTING_DECREMENT = 0.1  # A resting day says little against a fall, which may be a closure on working days.
 _JUST_OVER = 1.001  # So that the gross days' increments add up to more than the threshold.
@@ -106,7 +106,7 @@ DAILY = Cusum(
     fall_threshold=1.67,
     fall_allowance=1.26,
     recovery=1.41,
-    return_threshold=3.74,
+    return_threshold=5.5,
     return_size=0.803,
     return_allowance=0.961,
 )
@@ -163,7 +163,7 @@ def check_shift(state: Record, reading: Reading, test: Cusum, out: Record) -> No
             increment = most if is_gross(state, reading, beyond) else min(increment, most)
         state.cusum[side] += increment
         is_same = (
-            change.kind == kind and not is_partial and (kind == FALL or reading.day - change.raised < SETTLED_DAYS)
+            change.kind == kind and not is_partial and (kind == FALL or reading.day - change.raised < _SETTLING_DAYS)
         )
         is_idle = is_same or (kind == FALL and reading.heating_off)
         if is_idle or state.cusum[side] <= 0 or sign * run.excess <= 0:
