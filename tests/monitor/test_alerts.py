@@ -30,8 +30,8 @@ def test_a_change_that_is_put_right_ends_and_its_return_is_no_alert(by, kind):
     assert abs(days_after(alert["end"], "2024-07-31")) <= 2
 
 
-@pytest.mark.parametrize(("step", "rows"), [("2024-05-20", 1), ("2024-05-27", 2)])
-def test_a_rise_that_deepens_is_one_episode_and_within_two_weeks_one_row(step, rows):
+@pytest.mark.parametrize(("step", "rows"), [("2024-05-13", 1), ("2024-05-27", 2)])
+def test_a_rise_that_deepens_is_one_episode_and_at_once_one_row(step, rows):
     table = monitor(with_energy(risen(), on(step, LAST), ENERGY + 60)).table
     assert table.select("number", pl.col("first_onset").cast(pl.String)).rows() == [(1, "2024-05-06")] * rows
     excess = 40 * 240 + 60 * (1 - days_after(dt.date.fromisoformat(step), LAST))

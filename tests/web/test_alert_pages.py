@@ -82,7 +82,9 @@ def test_an_alert_is_acknowledged_and_a_new_normal_accepted_and_taken_back(tab, 
     assert tab.evaluate("document.documentElement.scrollWidth") <= 360
     tab.get_by_role("button", name="Acknowledge the rise of annex").click()
     tab.get_by_text("✓ Acknowledged").wait_for()
-    assert heatprint.history(store).table.filter("acknowledged")["meter_id"].to_list() == ["annex"]
+    assert (
+        heatprint.history(store).table.filter("acknowledged")["meter_id"].to_list() == ["annex"] * 2
+    )  # Both its steps.
     tab.goto(f"{app.address}alerts?unseen=on")
     assert "annex" not in listed(tab)
 
