@@ -142,6 +142,7 @@ def measure(data):
     for name, windows, options in (
         ("A year, daily readings", [(0, 12)], {}),
         ("A year, `changepoint`", [(0, 12)], {"model": "changepoint"}),
+        ("A year, `--adjust training`", [(0, 12)], {"adjust": "training"}),
         ("A year, monthly bills", [(0, 12)], {"bills": True}),
         ("Three months, daily readings", QUARTERS, {}),
         ("Three months, monthly bills", QUARTERS, {"bills": True}),
@@ -149,7 +150,7 @@ def measure(data):
         results = [savings_of(year, months=months, **options) for year in by_year(some) for months in windows]
         table = pl.concat(result.table for result in results)
         show(name, table)
-        if len(windows) == 1:
+        if len(windows) == 1 and "adjust" not in options:
             show("The same, by Guideline 14", table, "guideline_14")
         if not options and len(windows) == 1:
             show("Its single months", pl.concat(result.months for result in results))

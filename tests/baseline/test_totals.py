@@ -2,9 +2,10 @@
 
 import datetime as dt
 
+import numpy as np
 import polars as pl
 import pytest
-from buildings import YEAR, bills, codes, fleet, meter, on, row_of, signature, weather
+from buildings import YEAR, bills, codes, fleet, meter, on, row_of, signature, weather, with_energy
 
 import heatprint
 
@@ -101,3 +102,41 @@ def test_meters_roll_up_by_site_and_fuel_and_a_missing_meter_leaves_no_total():
         ("A", "gas", 2, 2, 10950, 109.5),
         ("B", "gas", 2, 1, None, None),
     ]
+
+
+def test_a_reporting_period_alone_is_not_trained_on():
+    rows = with_energy(meter(days=731), on("2024-01-01", "2024-12-31"), pl.col("energy_kwh") * 0.8)
+    found = row_of(heatprint.baseline(rows, reporting="2024"))
+    assert (str(found["train_end"]), found["departure"]) == ("2023-12-31", "below")
+    assert found["reporting_excess"] == pytest.approx(-0.2, abs=0.015)
+
+
+def test_bins_are_totalled_in_a_report_only_for_a_period_that_was_chosen():
+    chosen, unchosen = (str(heatprint.baseline(meter(days=500), train=YEAR, reporting=each)) for each in ("2024", None))
+    assert "By temperature bins" in chosen and "By temperature bins" not in unchosen
+
+
+def test_a_fall_that_noisy_days_hide_shows_in_the_total():
+    erratic = meter(days=731).with_columns(pl.col("energy_kwh") * np.random.default_rng(0).exponential(1, 731))
+    rows = with_energy(erratic, on("2024-01-01", "2024-12-31"), pl.col("energy_kwh") * 0.27)
+    assert row_of(heatprint.baseline(rows, train=YEAR))["departure"] == "below"
+
+
+@pytest.mark.parametrize(("days", "limit"), [(365, 0.25), (500, 0.2), (731, 0.25), (2400, 0.3)])
+def test_guideline_14s_limit_goes_by_the_length_of_reporting(days, limit):
+    assert row_of(heatprint.baseline(meter(days=days), train=YEAR))["guideline_14_limit"] == limit
+
+
+def test_twelve_bills_of_noise_pass_no_guideline_by_being_fitted_closely():
+    noise = bills(meter()).with_columns(energy_kwh=pl.Series([9, 3, 8, 10, 4, 3, 9, 5, 10, 4, 8, 3]) * 1000.0)
+    result = heatprint.baseline(noise, weather=weather())
+    assert not row_of(result)["meets_guideline_14"]
+    assert "R² in training" not in str(result)
+
+
+@pytest.mark.parametrize(("point", "is_seen"), [(13, True), (60, False)])
+def test_a_form_that_was_asked_for_claims_no_balance_point_that_the_readings_lack(point, is_seen):
+    result = heatprint.baseline(meter(signature(heating_point=point)), model="3ph")
+    found = row_of(result)
+    assert ("unseen_change_point" not in codes(result)) == ("Below" in str(result)) == is_seen
+    assert (found["heating_point_c_upper"] - found["heating_point_c_lower"] < 3) == is_seen

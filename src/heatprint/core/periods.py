@@ -64,6 +64,13 @@ class Period:
         """The first day, and the one after the last."""
         return day_number(self.first), day_number(self.last) + 1
 
+    @property
+    def rest(self) -> Period:
+        """All the time before it, or after it if it has no start."""
+        if self.first > dt.date.min:
+            return Period(last=self.first - dt.timedelta(1))
+        return self if self.last == dt.date.max else Period(self.last + dt.timedelta(1))
+
     def __str__(self) -> str:
         return f"{'' if self.first == dt.date.min else self.first}..{'' if self.last == dt.date.max else self.last}"
 

@@ -26,7 +26,7 @@ from heatprint.models.changepoint.forms import FORMS
 from heatprint.models.compiled import Flags, Floats, Integers
 from heatprint.models.days import Grid, fill_gaps
 from heatprint.models.hourly.gridding import fill_days
-from heatprint.models.layout import MOST_DRIVERS, NO_HOURS, TEMPERATURE, USE, Fleet, sum_by_meter
+from heatprint.models.layout import MOST_DRIVERS, NO_HOURS, NO_SWING, TEMPERATURE, USE, Fleet, sum_by_meter
 from heatprint.models.screening.temperatures import held_days
 
 LONGEST_HISTORY_YEARS = 50
@@ -139,6 +139,7 @@ def assemble(
     *,
     needed: Sequence[Period] = (Period(),),
     as_known: int | None = None,
+    with_swing: bool = False,
 ) -> Assembly:
     """Lay every meter's readings, weather, drivers and calendar on its days, and screen the readings.
 
@@ -209,6 +210,7 @@ def assemble(
         if terms.by_hour:
             hours[held, TEMPERATURE] = np.nan
 
+    has_swing = with_swing and terms.weather and not terms.by_hour
     fleet = Fleet(
         grid.offsets,
         grid.first_day,
@@ -221,6 +223,7 @@ def assemble(
         spans.energy,
         spans.given,
         hours,
+        (weather or source).swing(grid) if has_swing and isinstance(source, Readings) else NO_SWING,
     )
     account.lay_on(fleet, spans.in_file)
     screen = SpanScreen(for_screening(fleet, terms), account, needed)

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from heatprint.core.columns import END, METER, STATION, TIMESTAMP, TIMEZONE, UTC_OFFSET
+from heatprint.core.columns import END, METER, OUTDOOR, STATION, TIMESTAMP, TIMEZONE, UTC_OFFSET
 from heatprint.meters.roster import codes_of, match
 from heatprint.meters.screening.rows import stray_in
 from heatprint.meters.timeline import Timeline, grid_of, transfer
 from heatprint.models.compiled import Floats, Integers
 from heatprint.models.days import DAY, HOUR, Grid
+from heatprint.models.layout import NO_SWING
 from heatprint.readers.dataset import Anywhere
 
 _A_ROW_MISSING = 1.5  # Of the usual step: a longer one has a gap in it.
@@ -77,6 +78,16 @@ class Lookup:
             daily, _, tally = timeline.daily(values, source, total=total)
             self.conflicts = max(self.conflicts, int(tally["conflicts"].sum()))
             transfer(daily, source, series, grid, out)
+        return out
+
+    def swing(self, grid: Grid) -> Floats:
+        """That of a `Fleet`."""
+        if not self._parts[0][0].is_within_days:
+            return NO_SWING
+        out = np.full(grid.offsets[-1], np.nan)
+        for timeline, series in self._parts:
+            source = grid_of(*timeline.extent)
+            transfer(timeline.swing(timeline.column(OUTDOOR), source), source, series, grid, out)
         return out
 
     def hourly(self, name: str, grid: Grid) -> Floats:

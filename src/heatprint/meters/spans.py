@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -17,7 +18,7 @@ from heatprint.meters.screening.weather import blank_false_temperatures
 from heatprint.meters.timeline import Timeline
 from heatprint.models.compiled import Flags, Floats, Integers
 from heatprint.models.days import COUNTS, DAY, Grid, Timestamps
-from heatprint.models.layout import offsets_of, ranges, sum_by_meter
+from heatprint.models.layout import NO_SWING, offsets_of, ranges, sum_by_meter
 
 # Negative readings are real if a meter has this many different ones, making up this part of all its readings.
 _NET_VALUES, _NET_SHARE = 3, 0.02
@@ -123,10 +124,17 @@ class Readings:
     def daily(self, name: str, grid: Grid, *, total: bool) -> Floats:
         return self._timeline.daily(self._column(name), grid, total=total)[0]
 
+    def swing(self, grid: Grid) -> Floats:
+        """That of a `Fleet`."""
+        return self._timeline.swing(self._temperatures, grid) if self._timeline.is_within_days else NO_SWING
+
     def _column(self, name: str) -> Floats:
-        values = self._timeline.column(name)
-        if name == OUTDOOR:
-            _, self.findings = blank_false_temperatures(self._timeline, values, self._account.roster[METER])
+        return self._temperatures if name == OUTDOOR else self._timeline.column(name)
+
+    @cached_property
+    def _temperatures(self) -> Floats:
+        values = self._timeline.column(OUTDOOR)
+        _, self.findings = blank_false_temperatures(self._timeline, values, self._account.roster[METER])
         return values
 
     def hourly(self, name: str, grid: Grid) -> Floats:

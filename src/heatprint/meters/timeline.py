@@ -57,6 +57,17 @@ class Timeline:
         """Sorted values as each day's total or mean, on a grid that covers each series or leaves it out."""
         return to_days(self.stamps, values, grid, self._clock_changes, total=total)
 
+    @property
+    def is_within_days(self) -> bool:
+        """Whether any series has two rows on one day."""
+        days = self.stamps.wall // DAY
+        return bool((days[1:] == days[:-1]).any())
+
+    def swing(self, values: Floats, grid: Grid) -> Floats:
+        """The standard deviation of each day's values, to a hundredth."""
+        mean, square = (self.daily(each, grid, total=False)[0] for each in (values, values**2))
+        return np.asarray(np.sqrt((square - mean**2).clip(0)).round(2))
+
     def hourly(self, values: Floats, grid: Grid, *, total: bool) -> Floats:
         """The same by day and hour."""
         return to_hours(self.stamps, values, grid, self._clock_changes, total=total)

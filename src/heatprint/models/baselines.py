@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from heatprint.core.models import EQUATIONS, SIGNATURES, TRIALS, Model
 from heatprint.core.threads import run_all
-from heatprint.models import auto, changepoint
+from heatprint.models import auto, changepoint, degree_hours
 from heatprint.models.compiled import Flags, Floats, Integers, Records
 from heatprint.models.hourly import shape, towt
 from heatprint.models.hourly.scores import HOUR_SCORES, score_hours
 from heatprint.models.layout import Fit, Fleet, sum_by_meter
 from heatprint.models.scores import score
 from heatprint.models.weekdays import without_weekdays
+from heatprint.models.windows import meters_of
 lazy from heatprint.models.families import meter_rows
 
 
@@ -38,6 +39,8 @@ class Baselines:
     own: NDArray[np.object_] | None = None
     """Each meter's `OwnModel` or None, for hourly models and the families."""
     hour_scores: Records | None = None
+    swing: Floats | None = None
+    """For daily `auto`: the usual swing of a meter that follows degree hours, and 0 for any other. [K]"""
 
     @property
     def fitted(self) -> Flags:
@@ -65,6 +68,8 @@ class Baselines:
         return out
 
     def predict_signature(self, fleet: Fleet) -> Floats:
+        if self.swing is not None and self.swing.any():
+            return degree_hours.predict(fleet, self.signatures, self.scores["floor"].copy(), self.swing)
         return changepoint.predict(fleet, self.signatures, self.scores["floor"].copy())
 
     def take(self, meters: Integers) -> Self:
@@ -81,7 +86,7 @@ class Baselines:
     def _by_kernel(self, fleet: Fleet) -> Floats:
         if self.auto_models is None:
             return self.predict_signature(fleet)
-        return auto.predict(fleet, self.auto_models, self.scores["floor"].copy())
+        return _predict_auto(fleet, self.auto_models, self.signatures, self.swing, self.scores["floor"].copy())
 
 
 def fit(fleet: Fleet, name: Model, *, for_savings: bool = False, trials: int = TRIALS) -> tuple[Baselines, Floats]:
@@ -97,16 +102,45 @@ def fit(fleet: Fleet, name: Model, *, for_savings: bool = False, trials: int = T
         exports |= sum_by_meter(fleet.train & fleet.exports_by_hour(), fleet.span_offsets) > 0
     is_bare = form is not None or (for_savings and name in (*EQUATIONS, "towt"))
     floors = np.where(exports | is_bare, -np.inf, 0.0)
-    signature_fit = changepoint.fit(fleet if name in EQUATIONS else without_weekdays(fleet), form)
-    result = signature_fit
+    levelled = fleet if name in EQUATIONS else without_weekdays(fleet)
+    result = changepoint.fit(levelled, form)
+    signatures, auto_models, swing = result.models, None, None
     if name == "auto":
-        result = auto.fit_steady(fleet, floors) if for_savings else auto.fit(fleet)
-    predicted = (auto if name == "auto" else changepoint).predict(fleet, result.models, floors)
-    auto_models = result.models if name == "auto" else None
-    models = Baselines(name, signature_fit.models, auto_models, score(fleet, result, predicted, floors))
+        if (swing := degree_hours.usual_swing(fleet)).any():
+            signatures, swing = degree_hours.fit(levelled, signatures, swing)
+        result = _fit_auto(fleet, signatures, swing, floors if for_savings else None)
+        predicted = _predict_auto(fleet, auto_models := result.models, signatures, swing, floors)
+    else:
+        predicted = changepoint.predict(fleet, signatures, floors)
+    models = Baselines(name, signatures, auto_models, score(fleet, result, predicted, floors), swing=swing)
     if fleet.is_hourly or name not in SIGNATURES:
         return _with_own_models(models, fleet, result, trials)
     return models, predicted
+
+
+def _fit_auto(fleet: Fleet, signatures: Records, swing: Floats, steady_floors: Floats | None) -> Fit:
+    """The meters that follow degree hours are fitted apart, as they have two more drivers."""
+
+    def fit_of(some: Fleet, meters: Integers | slice) -> Fit:
+        return auto.fit(some) if steady_floors is None else auto.fit_steady(some, steady_floors[meters])
+
+    if not len(meters := np.flatnonzero(swing)):
+        return fit_of(fleet, slice(None))
+    result = fit_of(fleet._replace(train=fleet.train & fleet.by_span(swing == 0)), slice(None))
+    some, spans = meters_of(fleet, meters)
+    own = fit_of(degree_hours.as_drivers(some, signatures[meters], swing[meters]), meters)
+    result.models[meters], result.held_out[spans] = own.models, own.held_out
+    result.parameters[meters], result.drift_sd[meters] = own.parameters, own.drift_sd
+    return result
+
+
+def _predict_auto(fleet: Fleet, models: Records, signatures: Records, swing: Floats | None, floors: Floats) -> Floats:
+    predicted = auto.predict(fleet, models, floors)
+    if swing is not None and len(meters := np.flatnonzero(swing)):
+        some, spans = meters_of(fleet, meters)
+        some = degree_hours.as_drivers(some, signatures[meters], swing[meters])
+        predicted[spans] = auto.predict(some, models[meters], floors[meters])
+    return predicted
 
 
 def _with_own_models(models: Baselines, fleet: Fleet, result: Fit, trials: int) -> tuple[Baselines, Floats]:

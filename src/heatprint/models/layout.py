@@ -20,7 +20,7 @@ WHOLE_YEAR = 0.84
 _FORTNIGHTS = 26
 FEWEST_DAYS, FEWEST_BILLS = 10, 4  # To train on. Our choice.
 USE, TEMPERATURE = 0, 1  # The first channels of `Fleet.hours`.
-NO_HOURS = np.empty((0, 0, 24))
+NO_HOURS, NO_SWING = np.empty((0, 0, 24)), np.empty(0)
 
 
 class Fleet(NamedTuple):
@@ -46,6 +46,8 @@ class Fleet(NamedTuple):
     """Spans to learn from. Their energy, weather and drivers are all known."""
     hours: Floats = NO_HOURS
     """At hourly resolution, by day, channel and hour: use [kWh], temperature [°C], then any other weather."""
+    swing: Floats = NO_SWING
+    """The standard deviation of each day's hourly temperatures: 0 or NaN where unknown, and empty without any. [K]"""
 
     @property
     def is_hourly(self) -> bool:
@@ -60,8 +62,8 @@ class Fleet(NamedTuple):
         days, spans = self.day_offsets[first : stop + 1], self.span_offsets[first : stop + 1]
         by_day = (array[days[0] : days[-1]] for array in (self.temperature, self.closed, self.drivers))
         by_span = (array[spans[0] : spans[-1]] for array in (self.start, self.length, self.energy, self.train))
-        hours = self.hours[days[0] : days[-1]]
-        return Fleet._make((days - days[0], self.first_day[first:stop], *by_day, spans - spans[0], *by_span, hours))
+        optional = (array[days[0] : days[-1]] for array in (self.hours, self.swing))
+        return Fleet._make((days - days[0], self.first_day[first:stop], *by_day, spans - spans[0], *by_span, *optional))
 
     def with_spans(self, kept: Flags) -> Fleet:
         """The same days, with only some of the spans."""

@@ -50,6 +50,7 @@ class Windows:
             fleet.energy[spans],
             fleet.train[spans],
             fleet.hours[taken] if fleet.is_hourly else fleet.hours,
+            fleet.swing[taken] if len(fleet.swing) else fleet.swing,
         )
         return windows, spans
 
@@ -71,6 +72,7 @@ def meters_of(fleet: Fleet, meters: Integers) -> tuple[Fleet, Integers]:
         first_day=fleet.first_day[meters],
         span_offsets=offsets_of(span_counts),
         hours=fleet.hours[days] if fleet.is_hourly else NO_HOURS,
+        swing=fleet.swing[days] if len(fleet.swing) else fleet.swing,
         **{name: getattr(fleet, name)[days] for name in ("temperature", "closed", "drivers")},
         **{name: getattr(fleet, name)[spans] for name in ("start", "length", "energy", "train")},
     )

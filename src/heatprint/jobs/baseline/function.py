@@ -90,7 +90,7 @@ def baseline(
     readings
         Meter readings or bills, of one meter or many. Several files, or a folder, are joined.
     train
-        The period to learn from, as 2023 or 2023-01-01..2023-12-31. Without it, every reading.
+        The period to learn from, as 2023 or 2023-01-01..2023-12-31. Without it, all before `reporting`.
     reporting
         The period to compare with the baseline and to total by temperature bins. Without it, all after training.
     model
@@ -127,10 +127,11 @@ def baseline(
     if rolling is not None and normal_weather is None:
         why = "it needs a typical year. Add "
         raise bad_option("rolling", why, Option("normal_weather", blank="FILE"), ".", code="missing_input")
+    compared = None if reporting is None else Period.parse(reporting, "reporting")
     request = Request(
         model,
-        Period.parse(train or "..", "train"),
-        None if reporting is None else Period.parse(reporting, "reporting"),
+        compared.rest if compared and not (train or load) else Period.parse(train or "..", "train"),
+        compared,
         trim=outliers == "2sigma",
         confidence=confidence,
         for_savings=for_savings,

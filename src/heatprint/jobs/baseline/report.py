@@ -12,6 +12,7 @@ from heatprint.meters.baseline.checks import CHECKS
 from heatprint.meters.baseline.report import charts, one_meter
 from heatprint.meters.baseline.report.conclusion import conclusion
 from heatprint.meters.baseline.report.view import MeterView
+from heatprint.meters.baseline.reporting import LARGE_DIFFERENCE
 from heatprint.meters.normal_year import NORMAL
 from heatprint.meters.screening.report import accounted
 from heatprint.meters.training import OK
@@ -146,6 +147,8 @@ def _ratio(value: float | None, sign: str = "") -> Cell:
 
 def _verdict(row: Mapping[str, Any]) -> str:
     words = [f"{row['departure']} baseline"] if row["departure"] else []
+    if not words and abs(row["reporting_excess"] or 0) > LARGE_DIFFERENCE:
+        words = [f"perhaps {'above' if row['reporting_excess'] > 0 else 'below'} baseline"]
     words += [] if row["reliable"] else ["rough fit"]
     words += [] if row["sufficient_data"] else ["short of data"]
     return ", ".join(words) or "fine"

@@ -11,7 +11,7 @@ from heatprint.core.columns import METER, TIMESTAMP, TIMEZONE, UTC_OFFSET
 from heatprint.core.findings import Finding, Severity
 from heatprint.core.wording import Advice, Count, Option, Text, Words, counted
 from heatprint.meters.assembly import LONGEST_HISTORY_YEARS, Assembly
-from heatprint.meters.baseline.columns import BASELINE_DAYS, BIAS_LIMIT, DAILY_LIMIT, MONTHLY_LIMIT
+from heatprint.meters.baseline.columns import BASELINE_DAYS, DAILY_LIMIT, GUIDELINE
 from heatprint.meters.checks import Check, Checks, Facts
 from heatprint.meters.inputs import MeterData
 from heatprint.meters.screening.outcome import UNCLEAR
@@ -96,13 +96,27 @@ CHECKS = Checks(
         "above_guideline_14",
         "warning",
         ~col("meets_guideline_14"),
-        f"monthly errors are outside ASHRAE Guideline 14's limits of {MONTHLY_LIMIT:.0%} and {BIAS_LIMIT:.0%} bias.",
+        f"the model's error is above the limit of {GUIDELINE}.",
         lambda f: (
-            f"Monthly errors (CV(RMSE) {f['monthly_cv_rmse']:.0%}, bias "
-            f"{f['nmbe' if f['is_bills'] else 'held_out_nmbe']:+.1%}) are outside ASHRAE Guideline 14's limits of "
-            f"{MONTHLY_LIMIT:.0%} and {BIAS_LIMIT:.0%}."
+            f"The model's CV(RMSE), {f['guideline_14_cv_rmse']:.0%}, is above the {f['guideline_14_limit']:.0%} of "
+            f"{GUIDELINE}."
         ),
-        ["monthly_cv_rmse", "nmbe", "held_out_nmbe"],
+        ["guideline_14_cv_rmse", "guideline_14_limit"],
+    ),
+    Check(
+        "unseen_change_point",
+        "warning",
+        col("has_unseen_point"),
+        Text(
+            "the readings do not show a change point of this form, so the equation's is no balance point.",
+            Advice("Try ", Option("model", "changepoint"), "."),
+        ),
+    ),
+    Check(
+        "degree_hours",
+        "info",
+        col("follows_hours"),
+        "use follows degree hours, so the balance points are hourly temperatures.",
     ),
     Check(
         "short_training",

@@ -9,18 +9,21 @@ import polars.selectors as cs
 
 from heatprint.core.columns import AREA, FLOW, FUEL, METER, SITE, with_interval
 from heatprint.core.drivers import Driver
-from heatprint.core.models import name_of
+from heatprint.core.models import EQUATIONS, name_of
 from heatprint.core.units import MJ
 from heatprint.meters.assembly import Terms
 from heatprint.meters.training import OK
 from heatprint.models.baselines import Baselines
 from heatprint.models.changepoint.forms import BENT, BOTH, COOLING, FORMS, HEATING, LINE
-from heatprint.models.compiled import Floats
+from heatprint.models.compiled import Floats, Integers
 from heatprint.models.intervals import t_quantile
 from heatprint.models.layout import WHOLE_YEAR
 
 DAILY_LIMIT = 0.30  # CV(RMSE) on unseen days, as Bezyan and Zmeureanu (2020) use it.
-MONTHLY_LIMIT, BIAS_LIMIT = 0.15, 0.05  # CV(RMSE) and NMBE of monthly values, in ASHRAE Guideline 14 as quoted.
+# ASHRAE Guideline 14's whole-building prescriptive path, as the course for Certified Measurement and Verification
+# Professionals (version 2.0, section 3.1) quotes it: the CV(RMSE) for under 12, up to 60, and more months of reporting.
+_GUIDELINE_LIMITS, _GUIDELINE_DAYS = (0.20, 0.25, 0.30), (350, 1850)  # Twelve bills may be some days short of a year.
+GUIDELINE = "ASHRAE Guideline 14's whole-building path"
 BASELINE_DAYS, MOST_MISSING = 365, 37 / 365  # CalTRACK 2.2.1.
 _ROUNDING = 1e-9
 _IDENTITY = (METER, SITE, FUEL, FLOW, AREA, "model", "status")
@@ -31,9 +34,15 @@ def identity(roster: pl.DataFrame, models: Baselines, status: np.ndarray) -> pl.
     return roster.with_columns(model=pl.lit(name_of(models.name)), status=pl.Series(status)).select(_IDENTITY)
 
 
-def fit(models: Baselines) -> pl.DataFrame:
-    """The training data, the errors, and the verdicts on them."""
+def fit(models: Baselines, reporting_days: Integers | int = 0) -> pl.DataFrame:
+    """The training data, the errors, and the verdicts on them.
+
+    Guideline 14 judges an equation's fit. Any other model may fit its training exactly, so its unseen errors count.
+    """
     scores = models.scores
+    judged = scores["cv_rmse" if models.name in EQUATIONS else "held_out_cv_rmse"]
+    limit = np.array(_GUIDELINE_LIMITS)[np.where(reporting_days, np.digitize(reporting_days, _GUIDELINE_DAYS), 1)]
+    limit = np.broadcast_to(limit, len(scores))
     table = _frame(
         {
             "train_start": scores["first_day"].astype("datetime64[D]"),
@@ -43,16 +52,16 @@ def fit(models: Baselines) -> pl.DataFrame:
             "mean_kwh_day": scores["mean"],
             "annual_kwh": np.where(scores["year_covered"] >= WHOLE_YEAR, 365 * scores["mean"], np.nan),
             **{name: scores[name] for name in _ERRORS},
-            # The guideline has no daily limit. Daily meters answer to its monthly one by their held-out blocks.
-            "monthly_cv_rmse": np.where(scores["days"] > scores["rows"], scores["cv_rmse"], scores["block_cv_rmse"]),
+            "monthly_cv_rmse": np.where(scores["days"] > scores["rows"], judged, scores["block_cv_rmse"]),
+            "guideline_14_cv_rmse": judged,
+            "guideline_14_limit": limit,
         }
     )
     is_daily = pl.col("train_days") == pl.col("train_readings")
-    bias = pl.when(is_daily).then("held_out_nmbe").otherwise("nmbe").abs()
     wanted = pl.max_horizontal((pl.col("train_end") - pl.col("train_start")).dt.total_days() + 1, BASELINE_DAYS)
     return table.with_columns(
         meets_daily_limit=pl.when(is_daily).then(pl.col("held_out_cv_rmse") < DAILY_LIMIT),
-        meets_guideline_14=(pl.col("monthly_cv_rmse") <= MONTHLY_LIMIT) & (bias <= BIAS_LIMIT),
+        meets_guideline_14=pl.col("guideline_14_cv_rmse") <= pl.col("guideline_14_limit"),
         sufficient_data=wanted - pl.col("train_days") <= MOST_MISSING * wanted + _ROUNDING,
     ).with_columns(reliable=pl.coalesce("meets_daily_limit", "meets_guideline_14"))
 

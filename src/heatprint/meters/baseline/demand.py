@@ -16,28 +16,34 @@ from heatprint.models.layout import SATURDAY, TEMPERATURE, USE, Fleet
 
 DAY_TYPES = ("Monday to Friday", "Saturday", "Sunday", "Closed")
 _BASE = 0.05  # The share of hours below the base demand. Our choice.
-_DEMAND = ("peak_kw", "peak_at", "base_kw", "load_factor", "out_of_hours_kwh", "out_of_hours_share")
+_DATES = ("demand_start", "demand_end")
+_DEMAND = (*_DATES, "peak_kw", "peak_at", "base_kw", "load_factor", "out_of_hours_kwh", "out_of_hours_share")
 
 
-def demand(fleet: Fleet, models: Baselines, working: WorkingHours) -> pl.DataFrame:
-    """A row for each meter: its hourly errors, and its demand over every measured hour."""
+def demand(fleet: Fleet, models: Baselines, reporting: Flags, working: WorkingHours) -> pl.DataFrame:
+    """A row for each meter: its hourly errors, and its demand in the reporting period, or else in all readings."""
     week = np.zeros((7, 24), np.bool_)
     week[list(working.weekdays), working.first : working.stop] = True
     figures = np.full((fleet.size, len(_DEMAND)), np.nan)
     for index, row in enumerate(figures):
         meter = fleet.part(index, index + 1)
-        use = meter.hours[:, USE]
+        use, later = meter.hours[:, USE], reporting[slice(*fleet.span_offsets[index : index + 2])]
+        if np.isfinite(use[later]).any():
+            use = np.where(later[:, None], use, np.nan)
         if len(known := use[np.isfinite(use)]) and (peak := known.max()) > 0:
             outside = np.nansum(use[~week[weekdays_of(meter)] | meter.closed[:, None]])
             at = (24 * meter.first_day[0] + np.nanargmax(use)) * HOUR
             share = outside / known.sum() if known.min() >= 0 else np.nan
-            row[:] = peak, at, np.quantile(known, _BASE), known.mean() / peak, outside, share
+            first, last = meter.first_day[0] + np.flatnonzero(np.isfinite(use).any(axis=1))[[0, -1]]
+            row[:] = first, last, peak, at, np.quantile(known, _BASE), known.mean() / peak, outside, share
     scores = models.hour_scores
     errors = (
         {} if scores is None else {f"hourly_{name}": scores[name].copy() for name in (scores.dtype.names or ())[:-1]}
     )
     table = pl.DataFrame(errors | dict(zip(_DEMAND, figures.T.copy(), strict=True)), nan_to_null=True)
-    return table.with_columns(col("peak_at").cast(pl.Int64).cast(pl.Datetime("ms")))
+    return table.with_columns(
+        col("peak_at").cast(pl.Int64).cast(pl.Datetime("ms")), col(_DATES).cast(pl.Int32).cast(pl.Date)
+    )
 
 
 def hour_rows(

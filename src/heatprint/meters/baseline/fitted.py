@@ -17,7 +17,7 @@ from heatprint.meters.baseline.demand import hour_rows
 from heatprint.meters.normal_year import NormalYear
 from heatprint.meters.screening.account import MARKS, Screened
 from heatprint.meters.screening.outcome import findings_of
-from heatprint.models import changepoint
+from heatprint.models import changepoint, degree_hours
 from heatprint.models.baselines import Baselines
 from heatprint.models.compiled import Flags, Floats, Integers
 from heatprint.models.days import DAY
@@ -104,10 +104,14 @@ class Fitted:
     def signature(self, temperatures: Floats | None = None) -> tuple[Floats, Floats]:
         """Temperatures [°C] and the first meter's change-point use at each [kWh/day]: by default, at its corners."""
         model, scores = self.saved.models.signatures[0], self.saved.models.scores[0]
+        swing = 0.0 if (swings := self.saved.models.swing) is None else float(swings[0])
         if temperatures is None:
             low, high = scores["coldest"], scores["warmest"]
-            temperatures = np.unique(np.clip([low, model["heating_point"], model["cooling_point"], high], low, high))
-        return temperatures, changepoint.curve(model, temperatures).clip(scores["floor"])
+            corners = degree_hours.around(np.array([model["heating_point"], model["cooling_point"]]), swing)
+            temperatures = np.unique(np.clip([low, *corners.ravel(), high], low, high))
+        parts = degree_hours.around(temperatures, swing)
+        use = changepoint.curve(model, parts.ravel()).clip(scores["floor"])
+        return temperatures, use.reshape(parts.shape).mean(axis=1)
 
     def own_findings(self) -> tuple[Finding, ...]:
         """Those of the first meter, with its figures."""

@@ -26,8 +26,9 @@ from heatprint.meters.roster import places_in
 from heatprint.meters.screening.account import CATCH_UP, Screened, by_meter, with_codes, with_signs_of
 from heatprint.meters.screening.outcome import UNCLEAR_SCALE
 from heatprint.meters.training import OK, ZERO_BASELINE, Selection, not_hourly, select
-from heatprint.models import baselines, totals
+from heatprint.models import baselines, changepoint, totals
 from heatprint.models.baselines import Baselines
+from heatprint.models.changepoint.forms import FORMS
 from heatprint.models.compiled import Flags, Floats
 from heatprint.models.intervals import band
 from heatprint.models.layout import Fleet, offsets_of, sum_by_meter
@@ -67,7 +68,9 @@ def fit_baselines(data: MeterData, request: Request) -> Fitted:
             terms = terms.with_day_types()
     terms.check(request.model)
     given, (data, on_flows) = data.readings, as_net_use(data) if request.for_savings else (data, ())
-    assembly = assemble(data, terms.without_day_types(), request.reporting, needed=request.needed)
+    assembly = assemble(
+        data, terms.without_day_types(), request.reporting, needed=request.needed, with_swing=request.model == "auto"
+    )
     selection = select(assembly, request.train, request.model, trim=request.trim, zeros=data.zeros)
     run = _loaded(saved, assembly.roster, selection) if saved else _fitted(request, terms, selection)
     if saved:
@@ -80,13 +83,13 @@ def fit_baselines(data: MeterData, request: Request) -> Fitted:
     reporting = _reporting_spans(fleet, models, request.reporting) & np.isfinite(predicted)
     parts = [
         columns.identity(assembly.roster, models, status),
-        columns.fit(models),
+        columns.fit(models, sum_by_meter(fleet.length * (reporting & np.isfinite(fleet.energy)), fleet.span_offsets)),
         columns.signature(models, terms, assembly.roster, request.confidence),
-        comparison(fleet, reporting, predicted, interval, request.confidence),
+        comparison(fleet, models.scores, reporting, predicted, interval, request.confidence),
         by_bins(fleet, models, reporting, has_weather=terms.weather),
     ]
     if fleet.is_hourly:
-        parts.append(demand(fleet, models, request.working_hours))
+        parts.append(demand(fleet, models, reporting, request.working_hours))
     if year := normal_year(data, terms, assembly.roster, request.model):
         parts.append(year.consumption(models, np.arange(fleet.size), request.confidence))
     screened = _closed(
@@ -108,6 +111,7 @@ def fit_baselines(data: MeterData, request: Request) -> Fitted:
         is_bills=data.is_bills,
         drift=col("drift") * (not request.for_savings),
         lacks_normal=NORMAL in table.columns and table[NORMAL].is_null(),
+        has_chosen_period=request.reporting is not None,
         is_reported=pl.Series(sum_by_meter(reporting, fleet.span_offsets) > 0),
     )
     return Fitted(
@@ -142,6 +146,8 @@ def _fitted(request: Request, terms: Terms, selection: Selection) -> Modelled:
     if terms.has_day_types:
         fleet = with_day_types(fleet, distinct_weekdays(fleet))
     models, predicted = baselines.fit(fleet, request.model, for_savings=request.for_savings, trials=request.trials)
+    if request.model in FORMS:
+        changepoint.doubt_unseen_points(fleet, models.signatures)
     if request.for_savings:
         totals.note_drift(models.scores, selection.fleet)
     reason = "narrow_temperatures" if request.model in SIGNATURES else "unsuited_model"
@@ -237,11 +243,13 @@ def _closed(assembly: Assembly, selection: Selection, counted: Flags, predicted:
 
 def _oddities(fleet: Fleet, models: Baselines, predicted: Floats) -> pl.DataFrame:
     """For each meter, what only a fit can show to be odd."""
-    scores, offsets = models.scores, fleet.span_offsets
+    scores, signatures, offsets = models.scores, models.signatures, fleet.span_offsets
     spikes = fleet.train & (fleet.energy > fleet.by_span(_SPIKE * scores["magnitude"]) * fleet.length)
     return pl.DataFrame(
         {
             "drift": scores["followed_drift"] / np.where(models.fitted, scores["magnitude"], 1),
+            "has_unseen_point": np.isinf(signatures["heating_point_error"] + signatures["cooling_point_error"]),
+            "follows_hours": np.zeros(fleet.size, np.bool_) if models.swing is None else models.swing > 0,
             "spikes": sum_by_meter(spikes, offsets),
             "below_zero": sum_by_meter(predicted < 0, offsets) * (scores["mean"] == scores["magnitude"]),
         }

@@ -3,20 +3,28 @@
 import numpy as np
 import polars as pl
 
+from heatprint.models import totals
 from heatprint.models.baselines import Baselines
-from heatprint.models.compiled import Flags, Floats
+from heatprint.models.compiled import Flags, Floats, Records
 from heatprint.models.intervals import Band
 from heatprint.models.layout import Fleet, sum_by_meter
 
 # These are our own choices.
 FEWEST_TO_JUDGE, RECENT_DAYS = 14, 28  # [days]
+LARGE_DIFFERENCE = 0.15  # Such a total is never called fine, even where it is no clear departure.
 _NOTABLE = 0.03  # A smaller difference from the baseline is not worth a visit.
 _STANDARD_DEVIATIONS = 3  # Of the binomial share of days outside the interval, by which chance must be exceeded.
 _ROUNDING = 1e-9
+_SIDE = pl.when(pl.col("used") > pl.col("expected")).then(pl.lit("above")).otherwise(pl.lit("below"))
 
 
-def comparison(fleet: Fleet, spans: Flags, predicted: Floats, band: Band, confidence: float) -> pl.DataFrame:
-    """Measured against expected over the reporting spans that have a reading, and over the latest of those."""
+def comparison(
+    fleet: Fleet, scores: Records, spans: Flags, predicted: Floats, band: Band, confidence: float
+) -> pl.DataFrame:
+    """Measured against expected over the reporting spans that have a reading, and over the latest of those.
+
+    Use also departs if its total is outside the total's interval, as single days may be too noisy to show it.
+    """
     rows = np.flatnonzero(spans & np.isfinite(fleet.energy))
     measured = pl.DataFrame(
         {
@@ -32,6 +40,10 @@ def comparison(fleet: Fleet, spans: Flags, predicted: Floats, band: Band, confid
     recent = measured.filter(pl.col("end") > pl.col("end").max().over("meter") - RECENT_DAYS)
     most_days = 0.5 + alpha / 2  # Outside the interval: halfway from the share that chance gives to all of them.
     whole = _judge(measured, fleet.size, alpha, min(2 * alpha, most_days))
+    days, expected = (whole[name].fill_null(0).to_numpy() for name in ("days", "expected"))
+    middle = sum_by_meter((fleet.span_day() * fleet.length)[rows], np.searchsorted(rows, fleet.span_offsets))
+    half = totals.half_width(scores, expected, days.clip(1), middle / days.clip(1), confidence)
+    is_beyond = ((pl.col("used") - pl.col("expected")).abs() > pl.Series(half)) & (pl.col("days") >= FEWEST_TO_JUDGE)
     latest = _judge(recent, fleet.size, alpha, most_days)
     return whole.select(
         reporting_days="days",
@@ -41,7 +53,7 @@ def comparison(fleet: Fleet, spans: Flags, predicted: Floats, band: Band, confid
         reporting_days_outside="outside",
         extrapolated_days=sum_by_meter(fleet.length * band.extrapolated, fleet.span_offsets),
         recent_excess=latest["excess"],
-        departure=pl.coalesce(latest["departure"], "departure"),
+        departure=pl.coalesce(latest["departure"], "departure", pl.when(is_beyond).then(_SIDE)),
     )
 
 
@@ -51,15 +63,14 @@ def _judge(spans: pl.DataFrame, meters: int, alpha: float, least_outside: float)
     spans = spans.select(
         "days", "used", "expected", size=pl.col("expected").abs(), outside=pl.col("days") * pl.col("outside")
     )
-    totals = pl.DataFrame({column.name: sum_by_meter(column.to_numpy(), offsets) for column in spans})
+    sums = pl.DataFrame({column.name: sum_by_meter(column.to_numpy(), offsets) for column in spans})
     count, days, size = pl.Series(np.diff(offsets)), pl.col("days"), pl.col("size")
     # Of the size, as a net meter's imports and exports may cancel.
     excess = pl.when(size > 0).then((pl.col("used") - pl.col("expected")) / size)
     needed = pl.max_horizontal(least_outside, alpha + _STANDARD_DEVIATIONS * (alpha * (1 - alpha) / count).sqrt())
     departs = (days >= FEWEST_TO_JUDGE) & (excess.abs() > _NOTABLE) & (pl.col("outside") > (needed + _ROUNDING) * days)
-    side = pl.when(excess > 0).then(pl.lit("above")).otherwise(pl.lit("below"))
-    return totals.with_columns(
-        pl.when(days > 0).then(pl.col("used", "expected")), excess=excess, departure=pl.when(departs).then(side)
+    return sums.with_columns(
+        pl.when(days > 0).then(pl.col("used", "expected")), excess=excess, departure=pl.when(departs).then(_SIDE)
     )
 
 

@@ -24,7 +24,7 @@ from heatprint.core.models import SIGNATURES, ModelName
 from heatprint.core.periods import Period
 from heatprint.meters.assembly import Terms
 from heatprint.meters.baseline.fitted import MeterModels
-from heatprint.models import auto, changepoint
+from heatprint.models import auto, changepoint, degree_hours
 from heatprint.models.auto.terms import MOST_LEVEL_KNOTS
 from heatprint.models.baselines import Baselines, OwnModel
 from heatprint.models.compiled import Records
@@ -74,6 +74,8 @@ class _Meter(Strict):
     own: dict[str, Any] | None = None
     """This and `hour_scores` came with version 2."""
     hour_scores: dict[str, Any] | None = None
+    swing: float = 0.0
+    """This came with version 3."""
 
 
 class _CalendarRow(Strict):
@@ -114,6 +116,7 @@ def as_rows(saved: MeterModels) -> pl.DataFrame:
             auto=None if models.auto_models is None else _as_fields(models.auto_models[index]),
             own=None if models.own is None else _own_record(models.own[index]),
             hour_scores=None if models.hour_scores is None else _as_fields(models.hour_scores[index]),
+            swing=0.0 if models.swing is None else models.swing[index],
         ).model_dump_json()
         for index, details in enumerate(saved.roster.iter_rows(named=True))
     ]
@@ -179,6 +182,7 @@ def _models(settings: _Settings, meters: Sequence[_Meter]) -> Baselines:
         _as_records([meter.scores for meter in meters], SCORES),
         _own_models(settings, meters),
         _as_records([meter.hour_scores or {} for meter in meters], HOUR_SCORES) if settings.by_hour else None,
+        np.array([meter.swing for meter in meters]) if settings.model == "auto" else None,
     )
 
 
@@ -234,6 +238,7 @@ def _is_sound(models: Baselines, drivers: int) -> bool:
             (models.auto_models["level_knots"], 2, MOST_LEVEL_KNOTS),
             (models.auto_models["rest_day"], 0, SUNDAY),
         ]
+    drivers += degree_hours.SIDES * bool(models.swing is not None and models.swing.any())
     return drivers <= MOST_DRIVERS and all(((values >= low) & (values <= high)).all() for values, low, high in limits)
 
 

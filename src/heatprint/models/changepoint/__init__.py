@@ -5,7 +5,7 @@ import numpy as np
 from heatprint.core.threads import over_meters
 from heatprint.models.changepoint.choice import find_form
 from heatprint.models.changepoint.estimates import estimate
-from heatprint.models.changepoint.forms import CHOOSE, FORMS, MODEL, NONE, signature
+from heatprint.models.changepoint.forms import BENT, BOTH, CHOOSE, COOLING, FORMS, HEATING, MODEL, NONE, signature
 from heatprint.models.compiled import Floats, Record, Records, kernel
 from heatprint.models.layout import (
     Fit,
@@ -19,7 +19,7 @@ from heatprint.models.layout import (
     training_of,
 )
 
-__all__ = ["FORMS", "MODEL", "curve", "fit", "predict"]
+__all__ = ["FORMS", "MODEL", "curve", "doubt_unseen_points", "fit", "predict"]
 
 
 def fit(fleet: Fleet, form: str | None = None) -> Fit:
@@ -27,6 +27,14 @@ def fit(fleet: Fleet, form: str | None = None) -> Fit:
     result = empty_fit(fleet, MODEL)
     over_meters(_fit, fleet.size, fleet, CHOOSE if form is None else FORMS.index(form), result)
     return result
+
+
+def doubt_unseen_points(fleet: Fleet, models: Records) -> None:
+    """Of a form that was asked for, give an infinite error to each change point that the best form lacks."""
+    best, form = fit(fleet).models["form"], models["form"]
+    for side, own in (("heating", HEATING), ("cooling", COOLING)):
+        is_seen = np.isin(best, (own, BENT, BOTH)) | ((form == BENT) & np.isin(best, (HEATING, COOLING)))
+        models[f"{side}_point_error"][np.isin(form, (own, BENT, BOTH)) & ~is_seen] = np.inf
 
 
 def predict(fleet: Fleet, models: Records, floors: Floats) -> Floats:

@@ -39,7 +39,7 @@ def monthly(view: SavingsView) -> Chart:
     if is_adjusted:
         colour = keyed(colours, datum=_ADJUSTED)
         layers.append(in_bar(_EXPECTED, "bar", {}, "unadjusted", y2={"field": PREDICTED}, color=colour))
-    layers.append(in_bar(_EXPECTED, "rule", {"color": INK}, "low", y2={"field": "high"}))
+    layers.append(in_bar(_EXPECTED, "bar", {"color": INK, "width": 1.2}, "low", y2={"field": "high"}))
     caption = f"Each month's saving is the difference of its two bars. The line is the {view.level} interval."
     return Chart(chart(rows, layers, 280), caption, "months")
 

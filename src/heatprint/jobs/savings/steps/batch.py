@@ -93,7 +93,7 @@ def save_batch(request: Request, data: MeterData) -> Part[Fitted]:
     of_all = fit_baselines(replace(data, normal_weather=None), request.baseline)
     baseline, on_flows = _counted(of_all)
     roster, uncompared = baseline.saved.roster, None
-    in_training, to_latest = changes.training_changes(baseline)
+    in_training, to_latest, latest_scores = changes.training_changes(baseline)
     ledger = ledger_of(baseline).with_columns(pl.Series(TO_LATEST, by_day(baseline, to_latest)))
     ledger, adjusted = adjust(ledger, roster, request.adjustments)
     if comparison := request.comparison and request.comparison.for_meters(roster, data.anywhere):
@@ -102,14 +102,18 @@ def save_batch(request: Request, data: MeterData) -> Part[Fitted]:
     found = changes.all_changes(baseline, in_training, added)
     steps, listed_changes = changes.by_meter(found, roster[METER])
 
+    unapplied = by_span(baseline, ledger[TO_LATEST])
+    is_at_latest = sum_by_meter(unapplied != 0, baseline.fleet.span_offsets) == 0
+    scores = np.where(is_at_latest, latest_scores, baseline.saved.models.scores)
+
     (prices, priced), (factors, factored) = (rates.of(data, roster) for rates in (request.price, request.carbon))
     meters = roster.select(METER, SITE, FUEL, FLOW, pl.int_range(pl.len()).alias(INDEX), prices, factors)
     months, sums = (
         (comparison.with_error(rows) if comparison else rows).join(meters, on=INDEX, maintain_order="left")
-        for rows in sums_of(ledger, baseline)
+        for rows in sums_of(ledger, scores, baseline.confidence)
     )
     avoided = meters.join(estimates.by_meter(sums, INDEX), on=INDEX, how="left", maintain_order="left").drop(INDEX)
-    levels = _at_both_levels(baseline, avoided[SAVINGS], to_latest, by_span(baseline, ledger[TO_LATEST]))
+    levels = _at_both_levels(baseline, avoided[SAVINGS], to_latest, unapplied)
     zeros = doubtful_zeros(baseline)
     parts = [avoided, baseline.facts.select("model", "status", *_STATISTICS), diagnose(baseline), steps, levels]
     parts.append(zeros.select(ZERO_DAYS, ZERO_KWH))

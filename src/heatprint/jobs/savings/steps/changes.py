@@ -1,5 +1,7 @@
 """Non-routine changes in either period, and the baseline of the building as it was at the end of training."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 from polars import col
@@ -8,7 +10,7 @@ from heatprint.core.columns import METER
 from heatprint.core.models import SIGNATURES
 from heatprint.jobs.savings.steps.ledger import INDEX, counted_spans
 from heatprint.meters.baseline.fitted import Fitted
-from heatprint.models import baselines
+from heatprint.models import baselines, totals
 from heatprint.models.changes import KINDS, NONE, changes
 from heatprint.models.compiled import Floats, Records
 from heatprint.models.layout import NO_HOURS, YEAR, sum_by_meter
@@ -19,24 +21,32 @@ _SAME_TIME = 31  # Two changes are one if they start within so many days, give o
 _LONGEST_CHRISTMAS = 28  # An event of fewer days that touches 25 December to 2 January is routine.
 
 
-def training_changes(baseline: Fitted) -> tuple[pl.DataFrame, Floats]:
-    """Those of training, and what each span's baseline would gain had the steps and drift come before training. [kWh]
+class TrainingChanges(NamedTuple):
+    rows: pl.DataFrame
+    to_latest: Floats
+    """What each span's baseline would gain, had the steps and drift come before training. [kWh]"""
+    scores: Records
+    """The models' scores, with the drift that training would then have shown."""
 
-    They are sought against the energy signature, as a model with a season takes part of them in.
-    """
+
+def training_changes(baseline: Fitted) -> TrainingChanges:
+    """They are sought against the energy signature, as a model with a season takes part of them in."""
     fleet, models = baseline.fleet, baseline.saved.models
     signature = models.predict_signature(fleet)
     found, to_latest = changes(fleet._replace(train=fleet.train & np.isfinite(signature)), signature, with_drift=True)
-    gain = np.zeros(len(to_latest))
+    gain, scores = np.zeros(len(to_latest)), models.scores.copy()
     if len(meters := np.flatnonzero(sum_by_meter(to_latest != 0, fleet.span_offsets))):
         some, spans = meters_of(fleet._replace(hours=NO_HOURS), meters)
-        name = models.name if models.name in SIGNATURES else "auto"
-        before, after = (
-            baselines.fit(some._replace(energy=some.energy + more), name, for_savings=True)[1]
-            for more in (0.0, to_latest[spans])
+        name, mended = (
+            models.name if models.name in SIGNATURES else "auto",
+            some._replace(energy=some.energy + to_latest[spans]),
         )
+        (_, before), (latest, after) = (baselines.fit(each, name, for_savings=True) for each in (some, mended))
+        totals.note_drift(latest.scores, mended)
         gain[spans] = np.nan_to_num(after - before)
-    return _rows(found), gain
+        for field in ("followed_drift", "block_cv_rmse"):
+            scores[field][meters] = latest.scores[field]
+    return TrainingChanges(_rows(found), gain, scores)
 
 
 def all_changes(baseline: Fitted, in_training: pl.DataFrame, added: Floats) -> pl.DataFrame:

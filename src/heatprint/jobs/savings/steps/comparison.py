@@ -48,7 +48,7 @@ class Comparison:
         outward = own.filter(_LEAVES).with_columns(-col("size"), pl.lit(_OUTWARD).alias(FUEL))
         own = own.filter(~_LEAVES)
         keyed = pl.concat([own.drop_nulls(FUEL), own.with_columns(pl.lit(_ANY_FUEL).alias(FUEL)), outward])
-        months, meters = sums_of(ledger_of(untreated), untreated)
+        months, meters = sums_of(ledger_of(untreated), untreated.saved.models.scores, untreated.confidence)
         ratios = _ratios(months, keyed, FUEL, MONTH), _ratios(meters, keyed, FUEL)
         return cls(*ratios, tuple(untreated.facts[METER]), meters.height, not own[FUEL].has_nulls(), untreated.screened)
 

@@ -7,7 +7,7 @@ from polars import col
 from heatprint.core.columns import ENERGY
 from heatprint.meters.baseline.fitted import Fitted
 from heatprint.models import totals
-from heatprint.models.compiled import Flags, Floats, Integers
+from heatprint.models.compiled import Flags, Floats, Integers, Records
 from heatprint.models.layout import Fleet, offsets_of, ranges, sum_by_meter
 
 # A meter's place in the roster; the model's use; the adjustments to it; and the baseline after all corrections.
@@ -54,9 +54,9 @@ def ledger_of(baseline: Fitted) -> pl.DataFrame:
     )
 
 
-def sums_of(ledger: pl.DataFrame, baseline: Fitted) -> tuple[pl.DataFrame, pl.DataFrame]:
+def sums_of(ledger: pl.DataFrame, scores: Records, confidence: float) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The sums by meter and month, and by meter, each with the half-width of its predicted use."""
-    amounts, scores = (MODELLED, ADJUSTMENT, PREDICTED, ENERGY), baseline.saved.models.scores
+    amounts = MODELLED, ADJUSTMENT, PREDICTED, ENERGY
     months = (
         ledger.group_by(INDEX, MONTH, maintain_order=True)
         .agg(col(amounts).sum(), pl.len().cast(pl.Int64).alias(DAYS), middle=col(DATE).to_physical().mean())
@@ -68,7 +68,7 @@ def sums_of(ledger: pl.DataFrame, baseline: Fitted) -> tuple[pl.DataFrame, pl.Da
 
     def with_half_width(rows: pl.DataFrame) -> pl.DataFrame:
         index, predicted, days, middle = (rows[name].to_numpy() for name in (INDEX, PREDICTED, DAYS, "middle"))
-        half = totals.half_width(scores[index], predicted, days, middle, baseline.confidence)
+        half = totals.half_width(scores[index], predicted, days, middle, confidence)
         half[scores["rows"][index] == 0] = 0  # A baseline of zero is exact.
         return rows.drop("middle").with_columns(pl.Series(HALF, half))
 

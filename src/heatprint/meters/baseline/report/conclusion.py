@@ -4,9 +4,9 @@ import polars as pl
 
 from heatprint.core.columns import END, ENERGY, TIMESTAMP
 from heatprint.core.wording import Text, counted
-from heatprint.meters.baseline.columns import DAILY_LIMIT, driver_columns
+from heatprint.meters.baseline.columns import DAILY_LIMIT, GUIDELINE, driver_columns
 from heatprint.meters.baseline.report.view import MeterView
-from heatprint.meters.baseline.reporting import FEWEST_TO_JUDGE
+from heatprint.meters.baseline.reporting import FEWEST_TO_JUDGE, LARGE_DIFFERENCE
 from heatprint.meters.normal_year import NORMAL
 from heatprint.reports.display import day, percent
 
@@ -31,6 +31,8 @@ def _since(meter: MeterView) -> str | None:
     sentence = f"From {day(first_day)} to {day(last_day)} it used {_more_or_less(excess)} than expected ({difference})"
     if row["reporting_days"] < FEWEST_TO_JUDGE:
         return f"{sentence}, but that is too short a time to judge."
+    if not row["departure"] and abs(excess) > LARGE_DIFFERENCE:
+        return f"{sentence}. That is much, though this meter's use is too erratic to be sure of a change."
     if not row["departure"]:
         return f"{sentence}, which is no clear departure from the baseline."
     recent = row["recent_excess"] or 0
@@ -88,7 +90,7 @@ def _response(meter: MeterView) -> str:
     return " ".join(
         f"{where} {display.temperature(row[f'{side}_point_c'])}, {effect(row[f'{side}_slope_kwh_day_k'], direction)}."
         for side, where, direction in sides
-        if row[f"{side}_point_c"] is not None
+        if row[f"{side}_point_c"] is not None and not meter.is_unseen(f"{side}_point_c")
     )
 
 
@@ -96,7 +98,9 @@ def _trust(meter: MeterView) -> str:
     row, reliable = meter.row, meter.row["reliable"]
     error = f"on {meter.noun}s that it had not seen, its error was {percent(row['held_out_cv_rmse'])}"
     if meter.trained_on_bills:
-        limit = f"and its fit is {'within' if reliable else 'outside'} ASHRAE Guideline 14's limits"
+        limit = (
+            f"and it is {'within' if reliable else 'outside'} the {percent(row['guideline_14_limit'])} of {GUIDELINE}"
+        )
     else:
         limit = f"{'within' if reliable else 'above'} the limit of {percent(DAILY_LIMIT)}"
     verdict = (

@@ -4,15 +4,15 @@ import polars as pl
 from polars import col
 
 from heatprint.core.columns import ENERGY, TIMESTAMP
+from heatprint.core.periods import Period
 from heatprint.meters.baseline.report.view import MeterView
 from heatprint.reports.charts import chart, layer, quantity, time
-from heatprint.reports.display import moment, percent
+from heatprint.reports.display import dates, moment, percent
 from heatprint.reports.document import Block, Chart, Facts
 from heatprint.reports.load_shapes import by_hour, power, power_unit
 
 _DAYS_IN_MAP = 366
 _BRIGHTEST = 0.995  # The quantile at the top of the map's colours, so that one spike does not dim the rest.
-_GUIDELINE_LIMIT = 0.30  # Hourly CV(RMSE), from ASHRAE Guideline 14.
 
 
 def demand(meter: MeterView) -> list[Block]:
@@ -21,17 +21,14 @@ def demand(meter: MeterView) -> list[Block]:
         return []
     outside = f"{display.energy(row['out_of_hours_kwh'])} outside {meter.fitted.working_hours}"
     share = "" if row["out_of_hours_share"] is None else f"{percent(row['out_of_hours_share'])} of all use: "
-    verdict = "within" if row["hourly_cv_rmse"] <= _GUIDELINE_LIMIT else "OUTSIDE"
     facts = [
+        ("Demand measured", dates(Period(row["demand_start"], row["demand_end"]))),
         ("Peak demand", f"{power(display, row['peak_kw'])}, in the hour from {moment(row['peak_at'])}"),
         ("Base demand", f"{power(display, row['base_kw'])}, which 19 hours in 20 exceed"),
         ("Load factor", f"{percent(row['load_factor'])} (mean over peak)"),
         ("Out of hours", share + outside),
         ("CV(RMSE) on unseen hours", percent(row["hourly_held_out_cv_rmse"], 1)),
-        (
-            "CV(RMSE) of training hours",
-            f"{percent(row['hourly_cv_rmse'], 1)}, {verdict} {percent(_GUIDELINE_LIMIT)} (ASHRAE Guideline 14, hourly)",
-        ),
+        ("CV(RMSE) of training hours", percent(row["hourly_cv_rmse"], 1)),
     ]
     return [Facts(facts)]
 

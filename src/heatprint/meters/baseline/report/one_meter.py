@@ -1,6 +1,6 @@
 """The summary and the report of a single meter."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -8,12 +8,12 @@ from heatprint.core.columns import AREA, ENERGY, METER, UNNAMED
 from heatprint.core.findings import Finding
 from heatprint.core.models import EQUATIONS, SIGNATURES
 from heatprint.core.wording import counted
-from heatprint.meters.baseline.columns import BIAS_LIMIT, DAILY_LIMIT, MONTHLY_LIMIT, driver_columns
+from heatprint.meters.baseline.columns import DAILY_LIMIT, GUIDELINE, driver_columns
 from heatprint.meters.baseline.report import charts, hourly
 from heatprint.meters.baseline.report.conclusion import conclusion
 from heatprint.meters.baseline.report.view import MeterView
 from heatprint.meters.normal_year import NORMAL
-from heatprint.reports.display import day, number, percent
+from heatprint.reports.display import MISSING, day, number, percent
 from heatprint.reports.document import Block, Cell, Document, Facts, Findings, Section, Table, cautions, listed_findings
 
 _ROUND_STEPS, _MOST_STEPS = (1, 2, 5, 10, 20, 50), 9  # Between the temperatures of the look-up table.
@@ -117,7 +117,11 @@ def _coefficients(meter: MeterView) -> Table:
         (label, name, display.energy)
         for label, name in zip(labels, driver_columns(terms.drivers, terms.kinds_of_day), strict=True)
     ]
-    rows = [(label, *meter.estimate(name, show)) for label, name, show in lines if row.get(name) is not None]
+    rows = [
+        (label, *((MISSING, "The readings do not show one") if meter.is_unseen(name) else meter.estimate(name, show)))
+        for label, name, show in lines
+        if row.get(name) is not None
+    ]
     return Table(("", "Estimate", f"{meter.level} interval"), rows)
 
 
@@ -154,14 +158,9 @@ def _totals(meter: MeterView) -> list[tuple[str, str]]:
                 f"{measured} measured and {expected} expected, over {counted(row['reporting_days'], 'day')}",
             )
         )
-    if row["bin_estimate_kwh"] is not None and row["bin_days"]:
-        period = "reporting" if meter.spans["reporting"].any() else "training"
-        totals.append(
-            (
-                "By temperature bins",
-                f"{display.energy(row['bin_estimate_kwh'])} over {counted(row['bin_days'], f'{period} day')}",
-            )
-        )
+    if row["has_chosen_period"] and row["bin_estimate_kwh"] is not None and meter.spans["reporting"].any():
+        binned = f"{display.energy(row['bin_estimate_kwh'])} over {counted(row['bin_days'], 'reporting day')}"
+        totals.append(("By temperature bins", binned))
     return totals
 
 
@@ -171,34 +170,32 @@ def _rolling(meter: MeterView) -> list[Block]:
 
 
 def errors(meter: MeterView) -> Table:
-    row, bills = meter.row, meter.trained_on_bills
+    """A model that is no equation can fit a few bills exactly, so its figures in training are left out."""
+    row, is_equation = meter.row, meter.row["model"] in EQUATIONS
 
-    def line(label: str, name: str, limit: float | None = None, source: str = "") -> tuple[str, Cell, str]:
-        verdict = (
-            "" if limit is None else f"{'within' if abs(row[name]) <= limit else 'OUTSIDE'} {percent(limit)} ({source})"
+    def line(label: str, name: str, limits: Mapping[str, float] = {}) -> tuple[str, Cell, str]:
+        verdicts = (
+            f"{'within' if row[name] <= limit else 'OUTSIDE'} {percent(limit)} ({source})"
+            for source, limit in limits.items()
+            if row[name] is not None
         )
-        return label, Cell(percent(row[name], 1), row[name] or 0.0), verdict
+        return label, Cell(percent(row[name], 1), row[name] or 0.0), "; ".join(verdicts)
 
-    guideline = "ASHRAE Guideline 14"
-    rows = [
-        line(
-            f"CV(RMSE) on unseen {meter.noun}s",
-            "held_out_cv_rmse",
-            *(() if bills else (DAILY_LIMIT, "the usual daily limit")),
-        ),
-        *(
-            []
-            if bills
-            else [line("CV(RMSE) of unseen blocks' totals", "monthly_cv_rmse", MONTHLY_LIMIT, f"{guideline}, monthly")]
-        ),
-        line(
-            f"Bias on unseen {meter.noun}s", "held_out_nmbe", *(() if bills else (BIAS_LIMIT, f"{guideline}, monthly"))
-        ),
-        line("CV(RMSE) in training, by n − p", "cv_rmse", *((MONTHLY_LIMIT, guideline) if bills else ())),
-        line("CV(RMSE) in training, by n − 1", "cv_rmse_n1"),
-        line("Bias (NMBE) in training", "nmbe", *((BIAS_LIMIT, guideline) if bills else ())),
-        line("R² in training", "r2"),
-    ]
+    guideline, unseen = {GUIDELINE: row["guideline_14_limit"]}, f"on unseen {meter.noun}s"
+    limits = ({} if meter.trained_on_bills else {"the usual daily limit": DAILY_LIMIT}) | (
+        {} if is_equation else guideline
+    )
+    rows = [line(f"CV(RMSE) {unseen}", "held_out_cv_rmse", limits), line(f"Bias {unseen}", "held_out_nmbe")]
+    if meter.trained_on_bills and not is_equation:
+        rows.append(line(f"R² {unseen}", "held_out_r2"))
+    else:
+        rows += [line("CV(RMSE) of unseen blocks' totals", "monthly_cv_rmse")] * (not meter.trained_on_bills)
+        rows += [
+            line("CV(RMSE) in training, by n − p", "cv_rmse", guideline if is_equation else {}),
+            line("CV(RMSE) in training, by n − 1", "cv_rmse_n1"),
+            line("Bias (NMBE) in training", "nmbe"),
+            line("R² in training", "r2"),
+        ]
     return Table(("", "Value", "Limit"), rows)
 
 

@@ -1,5 +1,6 @@
 """One meter of a baseline result, ready to be put into words and charts."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -51,6 +52,11 @@ class MeterView:
     @property
     def level(self) -> str:
         return f"{100 * self.fitted.confidence:g}%"
+
+    def is_unseen(self, name: str) -> bool:
+        """Whether a column is a change point that only the form which was asked for has."""
+        signature = self.fitted.saved.models.signatures[0]
+        return name.endswith("_point_c") and math.isinf(signature[name.removesuffix("_c") + "_error"])
 
     def estimate(self, name: str, show: Callable[[float], str]) -> tuple[str, str]:
         """An estimate and its interval, as text."""
