@@ -76,6 +76,15 @@ def test_peak_and_out_of_hours_use_match_a_hand_count():
     assert hourly(rows, working_hours="Mon-Sun 0-24").table["out_of_hours_share"][0] == 0
 
 
+def test_demand_is_that_of_the_reporting_period_and_has_its_dates():
+    rows = office(56).with_columns(
+        energy_kwh=10.0 + 20 * OPEN + 15 * (col("timestamp") == dt.datetime(2023, 1, 10, 14))
+    )
+    row = hourly(rows, reporting="2023-02-06..2023-02-12").table.row(0, named=True)
+    assert (row["peak_kw"], row["out_of_hours_kwh"]) == pytest.approx((30, 118 * 10))
+    assert (row["demand_start"], row["demand_end"]) == (dt.date(2023, 2, 6), dt.date(2023, 2, 12))
+
+
 def test_clock_changes_leave_no_false_peak():
     rows = office(365).with_columns(TIME.replace_time_zone("UTC"), energy_kwh=10.0 + TIME.weekday() / 10)
     result = hourly(rows, timezone="Europe/Berlin")

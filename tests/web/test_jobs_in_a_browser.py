@@ -168,6 +168,22 @@ def test_a_drop_down_asks_whether_a_doubtful_bill_is_real(tab, app):
     assert "set aside as you asked" in run(tab).inner_text()
 
 
+def test_drop_downs_ask_about_zeros_and_the_unit_of_a_price(tab, app):
+    rows = with_energy(meter(days=731), on("2024-02-01", "2024-02-29"), 0).rename({"energy_kwh": "Gas (therms)"})
+    tab.goto(f"{app.address}ask/savings")
+    upload(tab, "readings", as_file("own.csv", rows))
+    enter(tab, YEAR | {"reporting": ("2024-01-01", ""), "price": ("$1.5",), "project": ("Town Hall",)})
+    for question, answer in {
+        "What are these zeros?": "Real: nothing was used",
+        "Which unit is that for?": "$1.5/therms",
+    }.items():
+        tab.click("#run")
+        tab.get_by_label(question).select_option(label=answer)
+        tab.get_by_text("Use this").click()
+    report = run(tab).inner_text()
+    assert "Energy savings of Town Hall" in report and "$1.5 per therm" in report
+
+
 def test_a_mistake_is_the_commands_sentence_beside_its_field_and_the_files_stay_chosen(tab, app, command):
     meter().write_csv("own.csv")
     sentence = command("baseline", "own.csv", "--confidence", "90")[2].replace(

@@ -1,7 +1,7 @@
 """Prices and emission factors, as users write them: `[FUEL=]AMOUNT[/UNIT]`."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import polars as pl
@@ -56,7 +56,9 @@ class Rates:
     @classmethod
     def parse(cls, given: Amounts | None, option: str) -> Self:
         texts = () if given is None else [given] if isinstance(given, str | float | int) else given
-        rates = tuple(dict.fromkeys(_rate(text, option) for text in texts))
+        written = dict.fromkeys(_rate(text, option) for text in texts)
+        answered = {replace(rate, unit=None) for rate in written if rate.unit}  # As when an answer is added to it.
+        rates = tuple(rate for rate in written if rate not in answered)
         if len({rate.kind for rate in rates}) < len(rates):
             raise bad_option(option, "two are given for the same energy. Name each one's fuel, as in gas=0.07.")
         return cls(option, rates)

@@ -89,7 +89,8 @@ def fit_baselines(data: MeterData, request: Request) -> Fitted:
         by_bins(fleet, models, reporting, has_weather=terms.weather),
     ]
     if fleet.is_hourly:
-        parts.append(demand(fleet, models, reporting, request.working_hours))
+        is_chosen = request.reporting is not None or request.train.last != Period().last
+        parts.append(demand(fleet, models, reporting & is_chosen, request.working_hours))
     if year := normal_year(data, terms, assembly.roster, request.model):
         parts.append(year.consumption(models, np.arange(fleet.size), request.confidence))
     screened = _closed(

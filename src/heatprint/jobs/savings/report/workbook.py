@@ -15,6 +15,7 @@ from heatprint.jobs.savings.steps.equation import Term, driver_title
 from heatprint.jobs.savings.steps.estimates import COST, EMISSIONS, SAVINGS
 from heatprint.jobs.savings.steps.ledger import ADJUSTMENT, MODELLED, PREDICTED
 from heatprint.jobs.savings.steps.portfolio import Portfolio
+from heatprint.meters.calendar import WEEKDAYS
 from heatprint.reports.tables import add_sheet, workbook
 
 _FIRST_ROW = 2  # Below the header, as a spreadsheet counts.
@@ -60,6 +61,7 @@ def write_workbook(portfolio: Portfolio, path: Path) -> None:
     """Three sheets: Savings has the result table, Equation the coefficients, and Days every counted day."""
     table = portfolio.table().sort(METER).collect()
     equations, inputs = (portfolio.parts.collect(name, METER) for name in ("equations", "days"))
+    inputs = inputs.drop((driver_title(day) for day in WEEKDAYS if day not in equations["name"]), strict=False)
     terms = [Term(*row) for row in equations.drop(METER).rows()]
     coefficients = [
         (meter, term.name, term.coefficient, term.origin, term.error, term.t_statistic)
