@@ -11,7 +11,7 @@ from heatprint.core.errors import InputError, bad_option
 from heatprint.core.findings import Finding
 from heatprint.core.periods import Period
 from heatprint.jobs.savings.steps import changes, estimates
-from heatprint.jobs.savings.steps.adjustments import TO_LATEST, Adjustment, adjust
+from heatprint.jobs.savings.steps.adjustments import TO_LATEST, TRAINING, Adjustment, adjust
 from heatprint.jobs.savings.steps.balance import balance_of
 from heatprint.jobs.savings.steps.by_hour import savings_by_hour
 from heatprint.jobs.savings.steps.checks import NOT_REPORTED
@@ -93,7 +93,8 @@ def save_batch(request: Request, data: MeterData) -> Part[Fitted]:
     of_all = fit_baselines(replace(data, normal_weather=None), request.baseline)
     baseline, on_flows = _counted(of_all)
     roster, uncompared = baseline.saved.roster, None
-    in_training, to_latest, latest_scores = changes.training_changes(baseline)
+    is_applied = any(each.basis == TRAINING for each in request.adjustments)
+    in_training, to_latest, latest_scores = changes.training_changes(baseline, with_scores=is_applied)
     ledger = ledger_of(baseline).with_columns(pl.Series(TO_LATEST, by_day(baseline, to_latest)))
     ledger, adjusted = adjust(ledger, roster, request.adjustments)
     if comparison := request.comparison and request.comparison.for_meters(roster, data.anywhere):

@@ -26,10 +26,10 @@ class TrainingChanges(NamedTuple):
     to_latest: Floats
     """What each span's baseline would gain, had the steps and drift come before training. [kWh]"""
     scores: Records
-    """The models' scores, with the drift that training would then have shown."""
+    """The models' scores, with the drift that training would then have shown, if that was asked for."""
 
 
-def training_changes(baseline: Fitted) -> TrainingChanges:
+def training_changes(baseline: Fitted, *, with_scores: bool) -> TrainingChanges:
     """They are sought against the energy signature, as a model with a season takes part of them in."""
     fleet, models = baseline.fleet, baseline.saved.models
     signature = models.predict_signature(fleet)
@@ -37,15 +37,15 @@ def training_changes(baseline: Fitted) -> TrainingChanges:
     gain, scores = np.zeros(len(to_latest)), models.scores.copy()
     if len(meters := np.flatnonzero(sum_by_meter(to_latest != 0, fleet.span_offsets))):
         some, spans = meters_of(fleet._replace(hours=NO_HOURS), meters)
-        name, mended = (
-            models.name if models.name in SIGNATURES else "auto",
-            some._replace(energy=some.energy + to_latest[spans]),
-        )
-        (_, before), (latest, after) = (baselines.fit(each, name, for_savings=True) for each in (some, mended))
-        totals.note_drift(latest.scores, mended)
+        name = models.name if models.name in SIGNATURES else "auto"
+        mended = some._replace(energy=some.energy + to_latest[spans])
+        before = baseline.predicted[spans] if models.own is None else baselines.fit(some, name, for_savings=True)[1]
+        latest, after = baselines.fit(mended, name, for_savings=True)
         gain[spans] = np.nan_to_num(after - before)
-        for field in ("followed_drift", "block_cv_rmse"):
-            scores[field][meters] = latest.scores[field]
+        if with_scores:
+            totals.note_drift(latest.scores, mended)
+            for field in ("followed_drift", "block_cv_rmse"):
+                scores[field][meters] = latest.scores[field]
     return TrainingChanges(_rows(found), gain, scores)
 
 
@@ -57,9 +57,10 @@ def all_changes(baseline: Fitted, in_training: pl.DataFrame, added: Floats) -> p
     """
     fleet = baseline.fleet._replace(train=counted_spans(baseline))
     signature = np.nan_to_num(baseline.saved.models.predict_signature(fleet))
-    by_model, by_signature = (
-        _rows(changes(fleet, expected + added, with_drift=False)[0]) for expected in (baseline.predicted, signature)
-    )
+    by_model = _rows(changes(fleet, baseline.predicted + added, with_drift=False)[0])
+    has_any = np.isin(np.arange(fleet.size), pl.concat([by_model, in_training.filter(kind="event")])[INDEX].to_numpy())
+    some = fleet._replace(train=fleet.train & fleet.by_span(has_any))
+    by_signature = _rows(changes(some, signature, with_drift=False)[0])
     is_short = (col("last") - col("first")).dt.total_days() < _LONGEST_CHRISTMAS
     is_christmas = is_short & (col("last").dt.offset_by("7d").dt.year() > col("first").dt.offset_by("-2d").dt.year())
     is_routine = (col("kind") == "event") & (is_christmas | _has_like(in_training, by_signature))
