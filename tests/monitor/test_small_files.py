@@ -9,6 +9,7 @@ from watching import ENERGY, assert_same_history, by_hour, monitor, risen, stead
 
 import heatprint
 from heatprint import InputError
+from heatprint.runner import batches
 
 TIME, WEATHER = pl.col("timestamp"), weather(731)
 
@@ -213,6 +214,26 @@ def test_a_day_split_between_files_of_weather_is_joined(resolution, order, tmp_p
         readings = rows.tail(24) if number else rows
         monitor(readings, store := tmp_path / "h.db", weather=files.filter(file=number).drop("file"), **options)
     monitor(rows, once := tmp_path / "once.db", weather=hours, **options)
+    assert_same_history(store, once)
+
+
+def test_late_drivers_reach_a_meter_that_is_not_in_their_run_until_that_is_undone(tmp_path):
+    drivers = until(steady(), "2024-03-10").select(TIME, shifts=TIME.dt.day() % 3 * 1.0)
+    rows = until(fleet([steady(), risen("2024-02-05")]), "2024-03-10").with_columns(ENERGY + TIME.dt.day() % 3 * 20)
+    monitor(rows, store := tmp_path / "h.db", driver="shifts:mean", drivers=until(drivers, "2024-01-20"))
+    assert monitor(rows.head(3), store, drivers=drivers).new.select("meter_id", "kind").rows() == [("m001", "rise")]
+    assert heatprint.history(store, undo=2).meters["tested_to"].to_list() == [dt.date(2024, 1, 20)] * 2
+
+
+def test_late_weather_reaches_the_meters_of_other_batches(tmp_path, monkeypatch):
+    rows = until(fleet([risen("2024-02-05", seed=seed) for seed in range(6)]), "2024-03-10")
+    outdoors, rows = rows.drop("energy_kwh"), rows.drop("outdoor_temperature_c")
+    monitor(rows, once := tmp_path / "once.db", weather=outdoors)
+    monkeypatch.setattr(batches, "ROWS", 400)
+    rows.write_parquet(tmp_path / "a.parquet")
+    rows.filter(pl.col("meter_id") < "m004").write_parquet(tmp_path / "b.parquet")
+    monitor(tmp_path / "a.parquet", store := tmp_path / "h.db", weather=until(outdoors, "2024-01-20"))
+    monitor(tmp_path / "b.parquet", store, weather=outdoors)
     assert_same_history(store, once)
 
 
