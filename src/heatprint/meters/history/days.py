@@ -5,7 +5,7 @@ This is a stored format. A block is 128 days from a day number that 128 divides;
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -18,7 +18,7 @@ from heatprint.models.days import Grid
 from heatprint.models.hourly.training import has_hours
 from heatprint.models.layout import NO_HOURS, USE, Fleet, ranges
 from heatprint.models.sequential.records import NEVER
-from heatprint.store.history import reading
+from heatprint.store.history import History, reading
 
 BLOCK_DAYS = 128
 LEAD_DAYS = 62  # Predictions start this long before they are needed, for the building's thermal lag to settle.
@@ -83,6 +83,16 @@ class Days:
         kept = [stored[:, DRIVERS + driver] if driver >= 0 else np.full(len(stored), np.nan) for driver in drivers]
         stored = np.column_stack([stored[:, :DRIVERS], *kept])
         return cls(grid, stored.copy(), stored, np.zeros(stored.shape, np.bool_))
+
+    @classmethod
+    def stored_in(
+        cls, store: History, ids: pl.Series, room: tuple[Integers, Integers] | None = None, since: int | None = None
+    ) -> Self:
+        """Some meters' blocks, or those `since` a day number, with any `room` for days from a first to a stop."""
+        settings, none = store.settings(), np.full(len(ids), NEVER)
+        width, channels = len(stored_terms(settings)), len(settings.get("resolution", ())[1:])
+        first, stop = room or (none, -none)
+        return replace(cls.of(store.blocks(ids, since), first, stop, range(width), width), channels=channels)
 
     def hour_columns(self, channel: int) -> Integers:
         return np.arange(self._hours + 24 * channel, self._hours + 24 * (channel + 1))

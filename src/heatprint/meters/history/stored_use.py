@@ -1,16 +1,13 @@
 """The stored days of some meters as tables: what was used, and what was expected."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 from polars import col
 
 from heatprint.core.columns import ENERGY, METER
-from heatprint.meters.history.days import BLOCK_DAYS, Days, stored_terms
+from heatprint.meters.history.days import BLOCK_DAYS, Days
 from heatprint.models.compiled import Integers
 from heatprint.models.layout import USE, Fleet
-from heatprint.models.sequential.records import NEVER
 from heatprint.store.history import History
 
 RECENT_DAYS = 28
@@ -42,10 +39,7 @@ def recent_excess(store: History, meters: pl.DataFrame) -> pl.DataFrame:
 
 def _spans(store: History, ids: pl.Series, since: int | None) -> tuple[pl.DataFrame, Fleet, Integers]:
     """The readings as a table and as a fleet, and each one's place among the fleet's days."""
-    settings, none = store.settings(), np.full(len(ids), NEVER)
-    width, channels = len(stored_terms(settings)), len(settings.get("resolution", ())[1:])
-    days = replace(Days.of(store.blocks(ids, since), none, -none, range(width), width), channels=channels)
-    fleet, expected, places = days.spans()
+    fleet, expected, places = Days.stored_in(store, ids, since=since).spans()
     columns = {
         METER: ids.gather(fleet.by_span(np.arange(fleet.size))),
         "start": pl.Series(fleet.span_day()).cast(pl.Int32).cast(pl.Date),

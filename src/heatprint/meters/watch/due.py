@@ -10,7 +10,7 @@ from polars import col
 from heatprint.core.columns import METER
 from heatprint.core.findings import Finding
 from heatprint.core.wording import Option, Text, counted
-from heatprint.meters.history.days import Days, stored_terms
+from heatprint.meters.history.days import Days
 from heatprint.meters.screening.spans import stray_spans
 from heatprint.meters.watch.gaps import BILL_OVERDUE, GAP_DAYS
 from heatprint.models.compiled import Integers
@@ -54,10 +54,9 @@ def stored_dates(store: History, due: int | None) -> tuple[Integers, int | None]
     """
     meters = store.read(schema.meters).filter(col("has_model") | ~col("has_model").any())
     is_ahead = _LAST > (-NEVER if due is None else due)  # noqa: SIM300
-    dates, width = [np.empty((0, 2), np.int64)], len(stored_terms(store.settings()))
+    dates = [np.empty((0, 2), np.int64)]
     for some in meters.filter(is_ahead).iter_slices(_METERS_AT_ONCE):
-        none = np.full(some.height, NEVER)
-        dates.append(dates_read(Days.of(store.blocks(some[METER]), none, -none, (), width).spans()[0], some[METER]))
+        dates.append(dates_read(Days.stored_in(store, some[METER]).spans()[0], some[METER]))
     return np.vstack(dates), cast(int | None, meters.filter(~is_ahead).select(_LAST.max()).item())
 
 

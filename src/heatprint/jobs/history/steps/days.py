@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,8 @@ from polars import col
 
 from heatprint.core.columns import METER
 from heatprint.meters.history import parts
-from heatprint.meters.history.days import ENERGY, EXPECTED, TEMPERATURE, Days, stored_terms
+from heatprint.meters.history.days import ENERGY, EXPECTED, TEMPERATURE, Days
 from heatprint.meters.screening.spans import stray_spans
-from heatprint.models.compiled import Integers
-from heatprint.models.sequential.records import NEVER
 from heatprint.store.history import History, schema
 
 _METERS_AT_ONCE = 500  # Their stored days are large.
@@ -23,14 +20,6 @@ _METERS_AT_ONCE = 500  # Their stored days are large.
 def in_batches(ids: pl.Series) -> Iterator[pl.Series]:
     """Each in order."""
     return (some[METER] for some in ids.unique().sort().to_frame(METER).iter_slices(_METERS_AT_ONCE))
-
-
-def load(store: History, ids: pl.Series, room: tuple[Integers, Integers] | None = None) -> Days:
-    """With `room` for each meter's days from a first to a stop."""
-    settings, none = store.settings(), np.full(len(ids), NEVER)
-    width, channels = len(stored_terms(settings)), len(settings.get("resolution", ())[1:])
-    first, stop = room or (none, -none)
-    return replace(Days.of(store.blocks(ids), first, stop, range(width), width), channels=channels)
 
 
 def keep_days(store: History, ids: pl.Series, days: Days) -> None:

@@ -32,7 +32,7 @@ def remove(store: History, period: Period, meters: pl.Series | None) -> None:
     known = store.read(schema.meters, meters)
     (first, stop), removed, entries, voided = period.day_numbers, 0, [], []
     for ids in stored_days.in_batches(known[METER]):
-        days = stored_days.load(store, ids)
+        days = Days.stored_in(store, ids)
         day = day_numbers(days.grid)
         is_gone = (day + days.values[:, LENGTH] > first) & (day < stop)
         days.values[np.ix_(np.flatnonzero(is_gone), days.reading_columns)] = np.nan
@@ -56,7 +56,7 @@ def remove(store: History, period: Period, meters: pl.Series | None) -> None:
         runs.keep_marks(store, marks.filter(~is_gone_too))
     revise(store, changed.with_columns(first_day=max(period.first, EPOCH)))
     for ids in stored_days.in_batches(changed[METER]):
-        stored_days.save(store, ids, stored_days.load(store, ids), {})
+        stored_days.save(store, ids, Days.stored_in(store, ids), {})
 
 
 def rename(store: History, meter: str, name: str) -> None:
@@ -91,12 +91,12 @@ def merge(store: History, meter: str, into: str) -> list[Finding]:
     for name in ("fuel", "flow"):
         if pair[name].drop_nulls().n_unique() > 1:
             raise bad_option("merge", f"the two meters differ in {name}: {listed(sorted(pair[name]))}.")
-    grid = stored_days.load(store, ids).grid
+    grid = Days.stored_in(store, ids).grid
     room = (
         np.full(2, grid.first_day.min()),
         np.full(2, (grid.first_day + np.diff(grid.offsets))[np.diff(grid.offsets) > 0].max()),
     )
-    days = stored_days.load(store, ids, room)
+    days = Days.stored_in(store, ids, room)
     source, target = np.split(days.values, 2)[:: 1 if meter < into else -1]
 
     had, read = (np.flatnonzero(each[:, LENGTH] > 0) for each in (target, source))

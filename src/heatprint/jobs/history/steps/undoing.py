@@ -78,7 +78,7 @@ def _undo_days(store: History, ids: pl.Series, number: int, rises: pl.DataFrame)
             entry = row["entry"] = Entry.decode(row["first_day"], row["content"], width)
             at = places[row[METER]]
             first[at], stop[at] = min(first[at], entry.first_day), max(stop[at], entry.stop_day)
-    days = stored_days.load(store, ids, (first, stop))
+    days = Days.stored_in(store, ids, (first, stop))
 
     # A day that other runs have parts of is put together again from those, unless a later one gave it whole.
     every = store.read(schema.parts, ids)
