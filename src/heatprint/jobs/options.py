@@ -12,7 +12,6 @@ from heatprint.core.regressors import check_regressor
 from heatprint.core.wording import Option
 lazy from heatprint.readers.dataset import ReadOptions
 lazy from heatprint.readers.parsing.choices import ANY_FUEL
-lazy from heatprint.readers.parsing.unit_names import unit_named
 
 ARGUMENT = re.compile(r"`(\w+)`")
 """How help names an argument, which the terminal shows as a flag and a form as a label."""
@@ -74,17 +73,6 @@ def is_hourly(resolution: str | None, model: object) -> bool:
             ", or choose another model.",
         )
     return resolution == "hourly" or model == "towt"
-
-
-def per_kwh(factor: float | str | None, option: str) -> float | None:
-    """A price or an emission factor, written as `0.25` or `1.10/therm`."""
-    if factor is None:
-        return None
-    parts = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(?:/(.+))?", str(factor))
-    unit = parts and unit_named(parts[2] or "kWh")
-    if not parts or not unit or unit.quantity != "energy":
-        raise bad_option(option, f'"{factor}" is not an amount per unit of energy. Write 0.25 or 1.10/therm.')
-    return float(parts[1]) / unit.size
 
 
 def read_options(
