@@ -11,6 +11,7 @@ import numpy as np
 
 from heatprint.core.threads import over_meters
 from heatprint.models.compiled import Floats, Integers, Record, Records, kernel
+from heatprint.models.gram_schmidt import COLLINEAR, dot, orthogonalise
 from heatprint.models.layout import Fleet, Training, meter_of, training_of
 from heatprint.models.residuals import effective_rows
 
@@ -25,7 +26,6 @@ _EVENT_HANDICAP = 0.9  # An event has two dates to fit, so its gain counts for t
 _STEADY_NOISE = 0.4  # The part of the noise at mean use that does not grow with expected use.
 _LEAST_NOISE = 0.03  # Of a month's mean, as a part of its use: no model knows a month's weather better.
 _MONTH, _WEEK = 30, 7  # [days]
-_COLLINEAR = 1e-6  # What is left of a term's squared length after the others.
 
 CHANGE = np.dtype(
     [
@@ -62,7 +62,7 @@ def _changes(
         expected = np.empty(count)
         for row in range(count):
             expected[row] = predicted[origin + rows.span[row]] / rows.length[row]
-        mean = _dot(np.abs(expected), rows.weight) / max(count, 1)
+        mean = dot(np.abs(expected), rows.weight) / max(count, 1)
         if count < _ROWS_A_CHANGE or not mean > 0:
             continue
         weight = np.sqrt(rows.weight) / (_STEADY_NOISE + (1 - _STEADY_NOISE) * np.abs(expected) / mean)
@@ -84,30 +84,16 @@ def _changes(
 
 
 @kernel
-def _dot(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for row in range(len(first)):
-        total += first[row] * second[row]
-    return total
-
-
-@kernel
 def _without(values: Floats, basis: Floats) -> Floats:
-    """Less their projection on some rows, each of which is zero or of unit length and orthogonal to the others."""
-    left = values.copy()
-    for term in range(len(basis)):
-        along = _dot(left, basis[term])
-        for row in range(len(left)):
-            left[row] -= along * basis[term, row]
-    return left
+    orthogonalise(values, basis, False)
+    return values
 
 
 @kernel
 def _extend(basis: Floats, term: int, values: Floats) -> None:
-    left = _without(values, basis[:term])
-    squares = _dot(left, left)
-    for row in range(len(left) if squares > _COLLINEAR * _dot(values, values) else 0):
-        basis[term, row] = left[row] / np.sqrt(squares)
+    for row, value in enumerate(values):
+        basis[term, row] = value
+    orthogonalise(basis[term], basis[:term], True)
 
 
 @kernel
@@ -155,14 +141,14 @@ def _fit(
     """
     change, basis = own[at], _others(rows, expected, weight, routine, own, at)
     term, residuals = _without(weight * _term(change, rows, expected), basis), _without(weight * rows.use, basis)
-    coefficient = _dot(term, residuals) / _dot(term, term)
+    coefficient = dot(term, residuals) / dot(term, term)
     residuals -= coefficient * term
     effective = effective_rows(residuals, rows.start, rows.length)
     freedom = max(effective - 2 - 2 * (len(basis) - len(routine) + 1), 1.0)
-    least = (_LEAST_NOISE * _dot(np.abs(expected), rows.weight) / len(expected)) ** 2 * _MONTH * len(term) / rows.days
-    t = np.sqrt(coefficient**2 * _dot(term, term) / max(_dot(residuals, residuals) / freedom, least))
+    least = (_LEAST_NOISE * dot(np.abs(expected), rows.weight) / len(expected)) ** 2 * _MONTH * len(term) / rows.days
+    t = np.sqrt(coefficient**2 * dot(term, term) / max(dot(residuals, residuals) / freedom, least))
     part = slice(change.first, change.stop)
-    scale = _dot(expected[part], rows.weight[part]) / rows.weight[part].sum() if change.is_share else 1.0
+    scale = dot(expected[part], rows.weight[part]) / rows.weight[part].sum() if change.is_share else 1.0
     return coefficient, coefficient * scale, t
 
 
@@ -191,7 +177,7 @@ def _describe(
             continue
         coefficient, change.size, _ = _fit(rows, expected, weight, routine, own, at)
         effect, part = coefficient * _term(change, rows, expected), slice(change.first, change.stop)
-        change.share = change.size * rows.weight[part].sum() / _dot(np.abs(rows.use - effect)[part], rows.weight[part])
+        change.share = change.size * rows.weight[part].sum() / dot(np.abs(rows.use - effect)[part], rows.weight[part])
         for row in range(len(effect) if change.kind != EVENT else 0):
             in_full = coefficient * (expected[row] if change.is_share else 1.0)
             to_latest[rows.span[row]] += (in_full - effect[row]) * rows.length[row]
@@ -261,4 +247,4 @@ def _gain(sums: Floats, first: int, stop: int) -> float:
     whole = left = sums[stop, 1] - sums[first, 1]
     for other in range(2, sums.shape[1]):
         left -= (sums[stop, other] - sums[first, other]) ** 2
-    return float((sums[stop, 0] - sums[first, 0]) ** 2 / left) if left > _COLLINEAR * whole else 0.0
+    return float((sums[stop, 0] - sums[first, 0]) ** 2 / left) if left > COLLINEAR * whole else 0.0

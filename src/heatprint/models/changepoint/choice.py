@@ -3,9 +3,10 @@
 import numpy as np
 
 from heatprint.models.changepoint.forms import BENT, BOTH, CHOOSE, CONSTANT, COOLING, HEATING, NONE, PARAMETERS
-from heatprint.models.changepoint.hinges import COLLINEAR, hinges
+from heatprint.models.changepoint.hinges import hinges
 from heatprint.models.changepoint.search import Optimum, one_point, two_points
 from heatprint.models.compiled import Floats, Integers, Record, kernel
+from heatprint.models.gram_schmidt import dot, orthogonalise
 from heatprint.models.layout import Meter, Training, order_of
 from heatprint.models.residuals import effective_rows
 
@@ -34,12 +35,12 @@ def find_form(meter: Meter, training: Training, days: Integers, owners: Integers
         for driver in range(meter.drivers.shape[1]):
             vectors[1 + driver, row] += shares[row] * (meter.drivers[day, driver] - model.driver_mean[driver])
     basis, targets = vectors[:-2], vectors[-2:]
-    floor = _ROUNDING**2 * _dot(targets[0], targets[0]) + _TINY
+    floor = _ROUNDING**2 * dot(targets[0], targets[0]) + _TINY
     for k in range(len(basis)):
-        _orthogonalise(basis[k], basis[:k], True)
-    _orthogonalise(targets[0], basis, False)
-    _orthogonalise(targets[1], basis, True)
-    total, line = _dot(targets[0], targets[0]), _dot(targets[0], targets[1])
+        orthogonalise(basis[k], basis[:k], True)
+    orthogonalise(targets[0], basis, False)
+    orthogonalise(targets[1], basis, True)
+    total, line = dot(targets[0], targets[0]), dot(targets[0], targets[1])
 
     order = order_of(temperature)
     ascending, descending = np.empty(len(days)), np.empty(len(days))
@@ -57,7 +58,7 @@ def find_form(meter: Meter, training: Training, days: Integers, owners: Integers
     found = [  # For each of `FORMS` up to `4p`.
         Optimum(-1.0, np.nan, np.nan),
         Optimum(0.0, 0.0, 0.0),
-        Optimum(line**2 if _dot(targets[1], targets[1]) else -1.0, 0.0, 0.0),
+        Optimum(line**2 if dot(targets[1], targets[1]) else -1.0, 0.0, 0.0),
         one_point(heating, len(days), fewest, choosing, np.nan),
         Optimum(cools.gain, -cools.heating_point, -cools.heating_point),
         one_point(heating, len(days), fewest, choosing, line),
@@ -109,31 +110,8 @@ def _residuals(
     if bent.gain >= 0:
         for at, row in enumerate(owners):
             terms[1, row] += shares[row] * max(bent.heating_point - temperature[at], 0.0)
-    _orthogonalise(terms[1], basis, False)
-    _orthogonalise(terms[1], terms[:1], True)
+    orthogonalise(terms[1], basis, False)
+    orthogonalise(terms[1], terms[:1], True)
     residuals: Floats = targets[0].copy()
-    _orthogonalise(residuals, terms, False)
+    orthogonalise(residuals, terms, False)
     return residuals
-
-
-@kernel
-def _dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for row in range(len(a)):
-        total += a[row] * b[row]
-    return total
-
-
-@kernel
-def _orthogonalise(vector: Floats, basis: Floats, to_unit: bool) -> None:
-    """Take an orthonormal basis out of a vector. `to_unit` scales the rest to length 1, or to 0 if nothing is left."""
-    before = _dot(vector, vector)
-    for k in range(len(basis)):
-        along = _dot(vector, basis[k])
-        for row in range(len(vector)):
-            vector[row] -= along * basis[k, row]
-    if to_unit:
-        after = _dot(vector, vector)
-        scale = 1 / np.sqrt(after) if after > COLLINEAR * before else 0.0
-        for row in range(len(vector)):
-            vector[row] *= scale

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from heatprint.models.compiled import Floats, Integers, kernel
+from heatprint.models.gram_schmidt import COLLINEAR
 
 FIRST_TARGET, SECOND_TARGET = 5, 7  # Rows of `Hinges.cells`.
 # A vector that keeps less than this part of its squared length in a projection is rounding error.
-COLLINEAR = 1e-9
 
 
 class Plane(NamedTuple):
