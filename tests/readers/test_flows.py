@@ -195,9 +195,3 @@ def test_meterings_signs_give_the_flows(look):
     columns = {"Energija A+": BOUGHT, "Energija A-": SOLD, "Energija R+": USED, "P+ moč": 4 * BOUGHT, "Blok": 5}
     result = look(csv({"Time": HOURS, **columns}), unit={"energy": "kWh"})
     assert totals(result, "flow") == pytest.approx({"import": BOUGHT.sum(), "export": SOLD.sum()})
-
-
-def test_a_main_meter_beside_smaller_ones_is_pointed_out(look, said):
-    gym, kitchen = noise(len(HOURS), 1), noise(len(HOURS), 2)
-    result = look(csv({"Time": HOURS, "Main (kWh)": USED + gym + kitchen, "Gym (kWh)": gym, "Kitchen (kWh)": kitchen}))
-    assert "counts twice" in said(result, "submeters")

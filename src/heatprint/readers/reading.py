@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Final
 
+import numpy as np
 import polars as pl
 
 from heatprint.core.columns import METER
@@ -18,6 +19,7 @@ from heatprint.readers.joining import join
 from heatprint.readers.kinds.heat_flux import Plates, heat_flux, nameless_fluxes
 from heatprint.readers.kinds.lists import calendar, meter_list
 from heatprint.readers.kinds.meters import meters, meters_in_one_table
+from heatprint.readers.kinds.meters.channel import channel_of
 from heatprint.readers.kinds.meters.evidence import values_of
 from heatprint.readers.kinds.table import any_table
 from heatprint.readers.kinds.thermostat import cycle_kinds, is_switch, thermostat
@@ -27,7 +29,7 @@ from heatprint.readers.parsing.choices import checked
 from heatprint.readers.parsing.columns import its_columns
 from heatprint.readers.parsing.date_parts import dated_quarters
 from heatprint.readers.parsing.numbers import holds_numbers
-from heatprint.readers.parsing.parser import Parser
+from heatprint.readers.parsing.parser import Parser, likely_unit
 from heatprint.readers.parsing.time_of_day import is_clock
 from heatprint.readers.parsing.times import nameless_dates
 from heatprint.readers.parsing.vocabulary import ENERGY_ROLES, METERED, OUTDOOR_ROLES, TIME_ROLES
@@ -52,6 +54,7 @@ _CONTROLS = ("heat_setpoint", "cool_setpoint", "setpoint", "hvac_state", "heatin
 # Our own choices: a room's log has so many rows, this share of them in this range, and half below this. [°C]
 _LOGGED_ROWS, _MOSTLY, _LIVED_IN, _WARM_ROOM = 200, 0.98, (15.0, 32.0), 26.0
 _DAY_OF_ROWS, _MAY_BE_INDOORS = 24, (12.0, 45.0)  # So many rows in this range are asked about. [°C]
+_STILL_ROWS, _STILL = 8, 1.0  # So are these few, within this range of each other. [K]
 
 
 def parsers_of(source: Any, options: ReadOptions, wanted: Wanted) -> list[Parser]:
@@ -226,9 +229,12 @@ def _kind_of(parser: Parser) -> str:
         return "heat-flux"
     if not given & set(_METERED) and cycle_kinds(parser):
         return "thermostat"
-    if given & {*_METERED, *HEAT_CONTENTS, "meters", "intervals"} - {"cooling"} or any(
-        parser.stated_unit(title, METERED) for title in has(*_METERED)
-    ):
+    if given & {*_METERED, *HEAT_CONTENTS, "meters", "intervals"} - {"cooling"}:
+        return "energy"
+    if parser.chosen.keys() & {"heating", "cooling"}:
+        return "thermostat"
+    if any(parser.stated_unit(title, METERED) for title in has(*_METERED)):
+        _ask_if_thermostat(parser)
         return "energy"
     if has("indoor_temperature") or (has(*_CONTROLS) and has("temperature")) or has("hvac_state"):
         return "thermostat"
@@ -267,12 +273,33 @@ def _is_of_a_room(parser: Parser) -> bool:
 
 def _ask_if_room(parser: Parser) -> None:
     """A log that is never cold may be a warm or an unheated room's, as well as a summer's weather."""
-    if parser.cells.height < _DAY_OF_ROWS or parser.titles("outdoor_temperature", "max_temperature"):
+    if parser.titles("outdoor_temperature", "max_temperature") or not any(map(_may_be_indoors, _placeless(parser))):
         return
-    if any(values.is_between(*_MAY_BE_INDOORS).sum() > _MOSTLY * len(values) for values in _placeless(parser)):
-        title = parser.titles("temperature")[0]
-        choices = (Option("column", title, role) for role in ("indoor_temperature", "outdoor_temperature"))
+    title = parser.titles("temperature")[0]
+    choices = (Option("column", title, role) for role in ("indoor_temperature", "outdoor_temperature"))
+    with parser.asking_once():
         parser.doubt(parser.either("it does not say whether it is a room's or the weather's.", *choices, column=title))
+        if not (parser.unit("indoor_temperature", title) or parser.unit("outdoor_temperature", title)):
+            parser.lacks_unit(
+                "temperature", title, likely_unit(parser.numbers("temperature", title), "indoor_temperature")
+            )
+
+
+def _may_be_indoors(values: pl.Series) -> bool:
+    is_still = len(values) >= _STILL_ROWS and np.ptp(values.to_numpy()) < _STILL
+    return (len(values) >= _DAY_OF_ROWS or is_still) and values.is_between(*_MAY_BE_INDOORS).sum() > _MOSTLY * len(
+        values
+    )
+
+
+def _ask_if_thermostat(parser: Parser) -> None:
+    """Beside the heating's run times, the energy of some appliance does not make a meter's file."""
+    runs = [title for title in parser.titles("heating", "cooling") if parser.stated_unit(title, ("duration",))]
+    channels = [channel_of(parser, title, "energy") for title in parser.titles(*ENERGY_ROLES)] if runs else []
+    if channels and not parser.drivers and all(c.label and not (c.fuel or c.flow or c.says_use) for c in channels):
+        why = f"it is a run time, and {listed([each.title for each in channels])} may be only an appliance's energy."
+        choices = Option("column", runs[0], parser.roles[runs[0]]), Option("column", channels[0].title, "energy")
+        raise parser.either(why, *choices, column=runs[0])
 
 
 def _placeless(parser: Parser) -> list[pl.Series]:

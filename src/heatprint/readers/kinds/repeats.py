@@ -20,6 +20,9 @@ _NUMBERS_EXPLAIN = 0.95  # and one of numbers, which tells rows apart by chance 
 _IDS_A_TIME = 2  # Numbers are ids only if there are at most so many for each row that a time has.
 _CLASHING = 0.25  # A table in which more of the rows clash is not that of one series for each id.
 _FEWEST_ROWS = 8
+_FIRST_ROWS, _ROWS_A_SENSOR = 1000, 5
+_TAKING_TURNS = 0.5  # Sensors change on over this share of the rows, as a thermostat's mode does not,
+_SMOOTHER = 0.5  # and each one's steps are under this share of those from row to row.
 
 
 def note_inferred(parser: Parser, title: str) -> None:
@@ -43,6 +46,20 @@ def separating_columns(parser: Parser, keys: pl.DataFrame, *, has_ids: bool) -> 
         _ask_if_intervals(parser, best, keys[:, 0])
         keys, distinct = keys.with_columns(parser.cells[best].alias(f"\0{best}")), distinct + gains[best]
     return found
+
+
+def interleaving_column(parser: Parser, values: pl.Series) -> str | None:
+    """The column of text whose sensors take turns at times of their own: a value is nearest its own sensor's last."""
+    first = parser.cells.head(_FIRST_ROWS)
+    step = pl.col("value").diff().abs()
+    for name in (name for name, role in parser.roles.items() if role in (None, "label", "category", "point")):
+        if not holds_numbers(first[name]) and 1 < first[name].n_unique() <= first.height / _ROWS_A_SENSOR:
+            rows = pl.DataFrame([values.head(_FIRST_ROWS).alias("value"), first[name].alias("sensor")])
+            takes_turns = (pl.col("sensor") != pl.col("sensor").shift()).mean() > _TAKING_TURNS
+            if rows.select(takes_turns & (step.over("sensor").mean() < _SMOOTHER * step.mean())).item():
+                parser.note("series_inferred", "info", f'"{name}" is taken to name separate series.', about=[name])
+                return name
+    return None
 
 
 def _may_name(parser: Parser, title: str) -> bool:

@@ -25,9 +25,9 @@ from heatprint.core.errors import InputError
 from heatprint.core.wording import Advice, Option
 from heatprint.readers.dataset import Dataset
 from heatprint.readers.joining import join
-from heatprint.readers.kinds.repeats import refuse_clashes
+from heatprint.readers.kinds.repeats import interleaving_column, refuse_clashes
 from heatprint.readers.kinds.run_times import BY_STATE, ON, RUNS, SECOND_STAGES, run_times
-from heatprint.readers.kinds.shared import keyed_times, other_weather, series_ids
+from heatprint.readers.kinds.shared import NO_ID, keyed_times, other_weather, series_ids
 from heatprint.readers.notes import Notes
 from heatprint.readers.parsing.numbers import holds_numbers
 from heatprint.readers.parsing.parser import Parser
@@ -124,6 +124,9 @@ def _heat_input(parser: Parser) -> dict[str, pl.Series]:
 def _rows(parser: Parser, in_full: bool) -> pl.DataFrame:
     table = _times(parser)
     values = {**_temperatures(parser), **_equipment(parser)}
+    if INDOOR in values and HOUSE not in table.columns and (title := interleaving_column(parser, values[INDOOR])):
+        parser.ids = parser.text(ID_ROLES[0], title).fill_null(NO_ID)
+        table = table.insert_column(0, parser.ids.alias(HOUSE))
     if not values.keys() - {OUTDOOR}:
         for title in (title for title, role in parser.roles.items() if role in (None, "label", "value")):
             _ask_if_switch(parser, title)

@@ -14,7 +14,7 @@ MOMENT: Final = pl.Datetime("ms")
 
 _MONTHS = (
     *("jan|ene", "fe[bv]", "mar|maa|mrt|mrz|maer", "a[pvb]r", "ma[yi]|mei", "jun|juin", "jul|juil", "a[uo]g|aou|ago"),
-    *("sep", "o[ck]t", "nov", "de[cz]|dic"),
+    *("sep", "o[ck]t", "nov", "de[cz]|desemb|dic"),
 )
 _ANY_MONTH = rf"\b(?:{'|'.join(_MONTHS)})[a-z]*"
 _WEEKDAY = (
@@ -112,6 +112,8 @@ def split(texts: pl.Series, *, days_from_1904: bool = False) -> pl.DataFrame:
     spelled = (
         _plain(pl.col("text"))
         .str.replace(_WEEKDAY, "")
+        .str.replace(r"^(\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?),? +(\w+[-/. ]\w+[-/., ]+\d+)$", "$2 $1")  # The time first.
+        .str.replace(r"(:\d\d) ?\(([a-z]{2,4}|(?:utc|gmt)?[+-][\d:]+)\)$", "$1 $2")  # A zone in brackets.
         .str.replace(r"(\d)\s?[年년]\s?(\d+)\s?[月월]\s?(?:(\d+)\s?[日일])?", "$1-$2-$3 ")
         .str.replace(r"(\d[-/.]\d+[-/.]\d+)(?:\s*\(\pL{1,3}\)|,? \pL{1,3}\.?,?( \d\d?:))", "$1$2")  # A weekday.
         .str.strip_chars_end(" -")

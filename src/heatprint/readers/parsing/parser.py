@@ -40,6 +40,7 @@ _NEAR_HIGHEST = 0.8  # No whole column of temperatures lies above this share of 
 _AIR = (-90.0, 60.0)  # The records are −89.2 and 56.7 °C.
 _ROOM = (-5.0, 55.0)
 _SETPOINT = (0.0, 45.0)
+_OF_AIR = ("indoor_temperature", "outdoor_temperature")
 _WATER = (-30.0, 150.0)
 
 RANGES: Final = {
@@ -160,6 +161,8 @@ class Parser(Columns):
     def unit(self, role: str, title: str) -> Unit | None:
         """A column's unit. The file's word stands, unless the user names both the column and its unit."""
         stated, given = self.stated_unit(title, BY_NAME[role].quantities), chosen_unit(self.options, role)
+        if role in _OF_AIR and "temperature" in self.options.units:  # It was asked for before its place was known.
+            given = given or chosen_unit(self.options, "temperature")
         given = given if given and given.quantity in BY_NAME[role].quantities else None
         if not (stated and given) or stated == given or self.chosen.get(role) == title:
             return given or stated

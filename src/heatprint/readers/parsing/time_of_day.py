@@ -31,7 +31,8 @@ def is_clock(cells: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return cells.dtype == pl.Time
     first = sample(cells)
-    return first.str.contains(r"^\W*(1899-12-3\d |\d\d?([:h]\d|\s*[aApP]\.?[mM]))").sum() > len(first) / 2
+    opens_with_time = first.str.contains(r"^\W*(1899-12-3\d |\d\d?([:h]\d|\s*[aApP]\.?[mM]))")
+    return (opens_with_time & ~first.str.contains(r" \w+[-/.]\w+[-/.]\d+\W*$")).sum() > len(first) / 2
 
 
 def _is_dotted_clock(cells: pl.Series) -> bool:

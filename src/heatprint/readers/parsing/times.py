@@ -26,6 +26,7 @@ _CHAINED = 0.65  # The share of periods that another must follow, which two of t
 _SHORTEST_STEP, _HOUR = dt.timedelta(minutes=5), dt.timedelta(hours=1)  # That of a utility's meter.
 _MANY_UNDATED = 0.1  # So large a share of the rows is not set aside while another column dates them.
 _MANY_TIMES = 20  # Beside so many, a start that never changes is that of the whole export.
+_FEWEST_MONTHS, _MOST_YEARS, _CENTURY = 4, 15, 2000  # Of months whose years were taken for days.
 _BARE_DASH = r"([/.]\d+)[-–](\d+[/.])"
 
 
@@ -42,6 +43,8 @@ def read_times(parser: Parser, *, of_intervals: bool = False) -> tuple[pl.DataFr
     else:
         times = with_times_of_day(parser, {"timestamp": parts})
     times = {side: _with_closing_midnights(table) for side, table in times.items()}
+    if list(times) == ["timestamp"]:
+        times["timestamp"] = _with_years_for_days(parser, times["timestamp"])
     if of_intervals and list(times) == ["timestamp"] and _are_ends(parser, times["timestamp"]):
         times = {"end": times["timestamp"]}
     side = next(side for side in _SIDES if side in times)
@@ -65,6 +68,8 @@ def read_times(parser: Parser, *, of_intervals: bool = False) -> tuple[pl.DataFr
 
 def _with_closing_midnights(times: pl.DataFrame) -> pl.DataFrame:
     """Where 00:00 follows the last hour of the same date, and the next date follows it, it stands for 24:00."""
+    if times[TIMESTAMP].head(_ROWS_OF_DAYS).is_sorted():
+        return times
     time, before = pl.col(TIMESTAMP), pl.col(TIMESTAMP).shift()
     is_midnight = time.dt.truncate("1d") == time
     closes = is_midnight & (before - time).is_between(23 * _HOUR, 24 * _HOUR, "left")
@@ -73,6 +78,28 @@ def _with_closing_midnights(times: pl.DataFrame) -> pl.DataFrame:
     if not first.select((closes.sum() > 1) & (2 * closes.sum() > is_midnight.sum())).item():
         return times
     return times.with_columns(pl.when(closes).then(time.dt.offset_by("1d")).otherwise(time).alias(TIMESTAMP))
+
+
+def _with_years_for_days(parser: Parser, times: pl.DataFrame) -> pl.DataFrame:
+    """A spreadsheet takes "Apr-24" for 24 April of this year. Such dates jump back where the day goes up by one."""
+    first, last = (times[TIMESTAMP][0], times[TIMESTAMP][-1]) if times.height else (None, None)
+    if not (first and last and first.year == last.year and 0 < last.day - first.day < _MOST_YEARS):
+        return times
+    if first.time() != dt.time() or last.time() != dt.time():
+        return times
+    time = pl.col(TIMESTAMP)
+    distinct = times.select(time.drop_nulls().unique(maintain_order=True))
+    follows = (12 * time.dt.day().cast(pl.Int32) + time.dt.month()).diff() == 1
+    if (
+        distinct.height < _FEWEST_MONTHS
+        or not distinct.select(follows.all() & (time.dt.year() == first.year).all()).item()
+    ):
+        return times
+    what = "each date's day is taken for its year: the dates are months that a spreadsheet misread."
+    parser.note("years_for_days", "warning", what)
+    return times.with_columns(
+        dates.calendar_date(_CENTURY + time.dt.day().cast(pl.Int32), time.dt.month(), pl.lit(1)).alias(TIMESTAMP)
+    )
 
 
 def _are_ends(parser: Parser, times: pl.DataFrame) -> bool:
@@ -182,7 +209,8 @@ def _keep_to_one_table(parser: Parser, title: str) -> None:
     """Where tables with different dates stand side by side, the user's column of dates opens the one to read."""
     titles = parser.sheet.titles
     twins = [each for each in titles if re.sub(r" #\d+$", "", each) == re.sub(r" #\d+$", "", title)]
-    if not any((parser.cells[twin] != parser.cells[title]).any() for twin in twins if is_dated(parser.cells[twin])):
+    others = (parser.cells[twin] for twin in twins if twin != title)
+    if not any((cells != parser.cells[title]).any() for cells in others if is_dated(cells)):
         return
     if title not in parser.chosen.values():
         raise parser.error(

@@ -80,7 +80,7 @@ _RUNTIME = (
 _NOT_RUNTIME = any_word("mode deg degree [km]?wh? [mg]j")
 _MONEY = any_word(
     "costs? prices? charges? credits? amount_due rate_per tax vat eur euros? usd gbp chf cad pence cents? "
-    "payments? balance_(forward|due) \\w*kosten \\w*preis betrag "
+    "payments? discounts? balance_(forward|due) \\w*kosten \\w*preis betrag "
     "prijs bedrag cout prix montant coste precio importe co2e? carbon emissions? ghg "
     "costo custo prezzo preco importo koszt\\w* cena kwota \\w*kostnad\\w* \\w*pris belopp "
     "\\w*hinta \\w*(料金|金額|电费)\\w*"
@@ -250,7 +250,7 @@ ROLES: Final = (
     ),
     Role("auxiliary_heating", _both(any_word("aux auxiliary emergency"), "heat"), ("duration",), any_word("kwh kw w")),
     Role("heating", _both(r"^((comp )?heat(ing)?|boiler|furnace)\b", _RUNTIME), ("duration",), _NOT_RUNTIME),
-    Role("cooling", _both(r"^(comp )?cool(ing)?\b", _RUNTIME), ("duration",), _NOT_RUNTIME),
+    Role("cooling", _both(r"^((comp )?cool(ing)?|(a ?c|air con\w*)(?= run))\b", _RUNTIME), ("duration",), _NOT_RUNTIME),
     Role(
         "previous_register",
         _both(any_word("previous prior last start opening"), any_word("read reading index")),
@@ -307,7 +307,7 @@ TIME_ROLES: Final = (
 _AMOUNT = r"(k?wh|mwh|mj|gj|therms?|k?btu|ccf|m3)"
 _REACTIVE = re.compile(r"\b[RQ][+−-](?!\w)")
 _RATIO = re.compile(
-    rf"{_AMOUNT}\s*(/|per\b)\s*(?!hh|half|interval|h\b|hr\b)|(/|\bper)\s*{_AMOUNT}|[$€£%]"
+    rf"{_AMOUNT}\s*(/|per\b)\s*(?!hh|half|interval|h\b|hr\b)|(/|\bper)\s*{_AMOUNT}|[$€£¢%]"
     r"|(\bper |/)(day|sq|m2|ft)|(average|avg) daily|daily (average|avg)|(max|peak).*[\W_]k?w\b"
 )
 

@@ -13,7 +13,7 @@ MISSING = (
     *("not available", "no data", "missing", "unavailable", "unknown"),
 )
 """What files write for a value that they do not have."""
-TOTAL = r"(grand |sub ?)?(totals?|totaal|totale?s|totaux|sum|summe|suma|gesamt|insgesamt)"
+TOTAL = r"(grand |sub ?)?(total[st]?|totaal|totale?s|totaux|sum|summe|suma|gesamt|insgesamt|yhteensa)"
 
 
 def fold(text: str) -> str:
@@ -134,12 +134,16 @@ TARIFF: Final = any_word(
     "ht nt hp hc heures_(pleines|creuses) dag nacht tag dal piek laag hoog normaal jour nuit bas haut "
     "punta llano valle p[1-6] (tier|step|tranche|stufe)_[1-5] f[1-3] (day|night)_time"
 )
-PHASE: Final = r"(?:l|(?:ph|f)ase ?l?) ?[123]|(?:ph|f)ase [abcrst]"
+PHASE: Final = r"(?:l|(?:(?:ph|f)ase?|vaihe|faza) ?l?) ?[123]|(?:ph|f)ase [abcrst]"
 YARDSTICK: Final = any_word(
     "min(imum|imal)? max(imum|imal)? median std baseline benchmark target typical similar comparable efficient "
     "neighbou?r\\w* peers? vergleich\\w* vorjahr\\w* lowest highest normali[sz]ed rolling ytd"
 )
 """What a figure is called that stands beside the use for comparison."""
+RATE: Final = any_word("pro_(tag|jahr) per_(dag|jaar) par_(jour|an) por_(dia|ano)")
+"""Alone, such a title is that of a day's or a year's use."""
+TANK_LEVEL: Final = any_word("before after remaining left level gauge \\w*fullstand restmenge")
+"""What a tank holds, beside what was put in."""
 MEAN: Final = any_word("average avg mean durchschnitt\\w* mittel(wert)? gemiddeld\\w* moyen(ne)? promedio medi[oa]")
 ESTIMATE: Final = r"(?<!not )(?<!non )\b(estim|geschat|schatz|schatting)|^(e|est)$"
 

@@ -10,12 +10,15 @@ import polars as pl
 from heatprint.core.errors import InputError
 from heatprint.readers import limits
 from heatprint.readers.dataset import ReadOptions
+from heatprint.readers.parsing.dates import LOOKS_DATED
 from heatprint.readers.parsing.unit_names import unit_named
+from heatprint.readers.parsing.vocabulary import TIME_ROLES
 from heatprint.readers.parsing.words import tidy
 from heatprint.readers.sheet import ROW, Sheet
-from heatprint.readers.sources.header import find_header, tables_under, titles_for_bare
+from heatprint.readers.sources.header import find_header, roles_in, tables_under, titles_for_bare
 
 _SEPARATORS = "\t;,| "  # A title may well hold a later one of these, but hardly an earlier one.
+_ROWS_SEEN = 20
 _HEAD_BYTES = 1 << 21
 _WRAPPED_BYTES = 1 << 14
 
@@ -58,9 +61,18 @@ def read_delimited(text: bytes, name: str, options: ReadOptions) -> list[Sheet]:
         header = [tidy(cell) or "" for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
     except csv.Error as error:
         raise InputError(f"{name} is not a table: {error}.", file=name) from error
+    if _lacks_first_title(rough[index : index + _ROWS_SEEN], header, options):
+        header = ["", *header]
     body = split_cells(text, name, separator, len(header) + 1, skip=index + 1)
     body = replace(body, preamble=tuple(tuple(row) for row in rough[:index] if any(row)))
     return [_without_overflow(sheet, f"column {len(header) + 1}") for sheet in tables_under([*header, ""], body)]
+
+
+def _lacks_first_title(rows: list[list[str]], header: list[str], options: ReadOptions) -> bool:
+    """R and pandas write their index without a title: here, dates under a header that names none and is one short."""
+    below = [row for row in rows[1:] if any(row)]
+    is_short = all(len(row) == len(header) + 1 and row[-1] and LOOKS_DATED.search(row[0]) for row in below)
+    return bool(below and is_short and header[0] and roles_in(header[:1], options).isdisjoint(TIME_ROLES))
 
 
 def _units_in_line(header: str, below: str) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice, pairwise, takewhile
 from statistics import median_low
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ Row = Sequence[str]
 _NUMBER = re.compile(r"[+-]?[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
 _JUDGED = 60  # The cells of a row that are looked at.
 _UNIT_ROWS = 3  # Campbell loggers write a row of units and one of statistics.
+_CHANNEL_ROWS = 10  # Those below the header that may describe its channels.
 _LONGEST_TITLE = 100  # A longer cell is prose. [characters]
 _DATA_ROWS = 5  # The rows with numbers that show how wide the table below a row is.
 _NARROWEST = 0.6  # A header has at least this share of their cells.
@@ -180,9 +181,36 @@ def _titled(header: Row, body: Sheet) -> Sheet:
     titles = distinct_titles(_with_groups(header, body.preamble[-1] if body.preamble else ()))
     cells = body.cells.rename(dict(zip(body.titles, titles, strict=True)))
     cells = cells.drop(title for title, text in zip(titles, header, strict=True) if not (text or cells[title].count()))
+    cells = _with_pieces_joined(cells)
     if all(cells[title].has_nulls() for title in cells.columns[1:]):
         cells = cells.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))
-    return _with_legend(_with_units(replace(body, cells=cells)))
+    return _with_legend(_with_units(_with_channels_named(replace(body, cells=cells))))
+
+
+def _with_channels_named(sheet: Sheet) -> Sheet:
+    """A logger may number its channels, and say in a row above the first date what each measures."""
+    numbered = [title for title in sheet.titles if title.isdigit()]
+    rows = sheet.cells.drop(ROW).head(_CHANNEL_ROWS).iter_rows(named=True) if numbered else ()
+    about = list(takewhile(lambda row: not _is_dated([cell or "" for cell in row.values()]), rows))
+    for row in about if len(about) < _CHANNEL_ROWS else ():
+        names = {title: tidy(row[title] or "") or "" for title in numbered}
+        if all(names.values()) and "temperature" in map(role_of, names.values()):
+            cells = sheet.cells[len(about) :].rename({title: f"{name} {title}" for title, name in names.items()})
+            return replace(sheet, cells=cells)
+    return sheet
+
+
+def _with_pieces_joined(cells: pl.DataFrame) -> pl.DataFrame:
+    """Columns of one title that never share a row are one, as where each month's download was pasted to the right."""
+    alike: dict[str, list[str]] = {}
+    for title in cells.columns:
+        alike.setdefault(re.sub(r" #\d+$", "", title), []).append(title)
+    for name, (first, *others) in alike.items():
+        if others and first == name and role_of(name) not in TIME_ROLES:
+            filled = pl.sum_horizontal(pl.col(first, *others).is_not_null())
+            if cells.select((filled <= 1).all()).item():
+                cells = cells.with_columns(pl.coalesce(first, *others)).drop(others)
+    return cells
 
 
 def _with_groups(header: Row, above: Row) -> Row:

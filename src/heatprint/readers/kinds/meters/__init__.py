@@ -35,6 +35,7 @@ from heatprint.readers.kinds.meters.series import (
     final_ids,
     name_series,
     units_by_meter,
+    with_gas_by_unit,
     with_one_spelling,
     without_fillers,
 )
@@ -79,7 +80,14 @@ def meters(parsers: Sequence[Parser]) -> list[Dataset]:
         usual, others = units_by_meter(rows)
         units, findings = {**dataset.units, "energy": usual}, () if datasets else tuple(notes.findings)
         datasets.append(
-            replace(dataset, kind=kind, table=canonical(rows), units=units, meter_units=others, findings=findings)
+            replace(
+                dataset,
+                kind=kind,
+                table=canonical(with_gas_by_unit(rows)),
+                units=units,
+                meter_units=others,
+                findings=findings,
+            )
         )
     return [replace(datasets[0], marks=marks), *datasets[1:]]
 

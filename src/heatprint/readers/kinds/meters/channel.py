@@ -13,11 +13,20 @@ from heatprint.readers.parsing.numbers import holds_numbers
 from heatprint.readers.parsing.parser import Parser
 from heatprint.readers.parsing.unit_names import split_unit, unit_named
 from heatprint.readers.parsing.vocabulary import AMOUNTS, ENERGY_ROLES, FLOWS_NAMED, METERED, role_of
-from heatprint.readers.parsing.words import FLOWS, FUELS, PHASE, TARIFF, direction_of, meaning, words
+from heatprint.readers.parsing.words import (
+    FLOWS,
+    FUELS,
+    PHASE,
+    TARIFF,
+    USE_WORDS,
+    any_word,
+    direction_of,
+    meaning,
+    words,
+)
 
 _PLAIN = re.compile(
-    r"\b(energ(y|ie?|ia)|usage|used?|consum\w+|conso\w*|\w*verbrauch|\w*verbruik|volume|quantity|natural|"
-    r"of|in|de|d(?= )|"
+    rf"{any_word(USE_WORDS)}|\b(energ(y|ie?|ia)|conso\w*|volume|quantity|natural|of|in|de|d(?= )|p(?= \D)|"
     r"gas|gaz|elec\w*|elek\w*|strom|stroom|power|demand|read(ing)?|meter|values?|interval|grid|to|from)\b"
 )
 _TARIFF_LABEL = rf"(?:(?:{TARIFF}|{PHASE}|active|rate|tariff?|tarief|index|\w*stand|\d) ?)+"

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -17,7 +18,8 @@ from heatprint.readers.kinds.meters.carriers import is_water_circuit
 from heatprint.readers.kinds.meters.channel import Channel, channel_of
 from heatprint.readers.kinds.meters.charges import may_be_bills
 from heatprint.readers.kinds.meters.evidence import MOST_SEARCHED, measurements, values_of
-from heatprint.readers.kinds.meters.flows import ask_if_flow, counted_once, note_submeters, with_flows, without_counters
+from heatprint.readers.kinds.meters.flows import ask_if_flow, counted_once, with_flows, without_counters
+from heatprint.readers.kinds.meters.wholes import a_meter_each, ask_if_parts, without_submeters
 from heatprint.readers.parsing.numbers import holds_numbers
 from heatprint.readers.parsing.parser import Parser, typed
 from heatprint.readers.parsing.vocabulary import BY_NAME, ENERGY_ROLES, FLOWS_NAMED, METERED
@@ -26,6 +28,8 @@ from heatprint.readers.parsing.words import (
     MAIN,
     MEAN,
     PRODUCTION,
+    RATE,
+    TANK_LEVEL,
     TOTAL,
     YARDSTICK,
     direction_of,
@@ -47,7 +51,7 @@ def find_channels(parser: Parser, times: pl.Series) -> list[Channel]:
     found = _candidates(parser, times)
     if "meters" in parser.chosen:
         parser.use("meters", parser.chosen["meters"])
-        return _wide(parser, found)
+        return a_meter_each(parser, without_counters(parser, _without_yardsticks(parser, found, (RATE,))))
     if blocks := _price_blocks(parser, found, times):
         return blocks
     found = with_flows(parser, without_counters(parser, _without_yardsticks(parser, found)))
@@ -58,7 +62,7 @@ def find_channels(parser: Parser, times: pl.Series) -> list[Channel]:
     if len(found) > 1 and any(c.label and not (c.flow or c.fuel or c.is_part) for c in found) and not is_stated:
         _ask_if_intervals(parser, found, times)
         _ask_if_temperature(parser, found)
-        meters = counted_once(parser, _wide(parser, found))
+        meters = without_submeters(parser, counted_once(parser, a_meter_each(parser, found)))
         if len(meters) == len(found):
             _ask_if_meters(parser, meters)
         return meters
@@ -69,8 +73,8 @@ def find_channels(parser: Parser, times: pl.Series) -> list[Channel]:
     groups = (list(alike) for _, alike in groupby(sorted(found, key=series), series))
     found = counted_once(parser, [each for alike in groups for each in _resolve(parser, alike)])
     ask_if_flow(parser, found)
-    note_submeters(parser, found)
-    _ask_if_parts(parser, found)
+    found = without_submeters(parser, found)
+    ask_if_parts(parser, found)
     # Beside flows, a column with a name of its own is no more the meter than they are.
     has_flows = any(c.flow for c in found)
     return [
@@ -191,18 +195,6 @@ def _ask_if_meters(parser: Parser, channels: list[Channel]) -> None:
         parser.doubt(parser.either(why, *choices, column=titles[0]))
 
 
-def _ask_if_parts(parser: Parser, channels: list[Channel]) -> None:
-    """Beside plain "Usage", columns such as "Estimated usage" or "Kitchen" are seldom energy to add to it."""
-    plain = [each.title for each in channels if re.fullmatch(f"{TOTAL}|", each.label)]
-    is_one_flow = len({(each.fuel, each.flow) for each in channels}) == 1
-    if len(plain) == 1 and len(channels) > 1 and is_one_flow and all(each.own_meter for each in channels):
-        others = listed([each.title for each in channels if each.title not in plain])
-        why = f"it may be the whole use, so that {others} would count some of it twice, or one meter among others."
-        parser.doubt(
-            parser.either(why, *(Option("column", plain[0], role) for role in ("energy", "meters")), column=plain[0])
-        )
-
-
 def _with_two_fuels(parser: Parser, channels: list[Channel]) -> list[Channel]:
     """Therms or a volume beside kWh are the same gas, unless their totals disagree. Then the kWh are electricity."""
     plain = {each.unit: each for each in channels if each.unit and not (each.fuel or each.label or each.flow)}
@@ -223,10 +215,12 @@ def _with_two_fuels(parser: Parser, channels: list[Channel]) -> list[Channel]:
     return [replace(each, fuel=fuels.get(each, each.fuel)) for each in channels]
 
 
-def _without_yardsticks(parser: Parser, channels: list[Channel]) -> list[Channel]:
-    """An extreme or the neighbours' use is no meter. Nor is a mean, unless it is all that there is."""
-    kept = channels
-    for pattern in (YARDSTICK, MEAN):
+def _without_yardsticks(
+    parser: Parser, channels: list[Channel], patterns: Sequence[str] = (YARDSTICK, RATE, MEAN)
+) -> list[Channel]:
+    """An extreme, the neighbours' use or a tank's level is no meter. Nor is a mean, unless it is all that there is."""
+    kept = [each for each in channels if not (each.is_amount and re.search(TANK_LEVEL, each.label))] or channels
+    for pattern in patterns:
         plain = [each for each in kept if not re.search(pattern, each.label)]
         series = {(each.fuel, each.flow) for each in plain}
         # The mean power of one circuit is as good as that of another whose title does not say so.
@@ -323,7 +317,7 @@ def _resolve(parser: Parser, alike: list[Channel]) -> list[Channel]:
     whole = [channel for channel in alike if re.fullmatch(f"{TOTAL}|", channel.label)]
     if all(channel.is_part for channel in alike if channel not in whole):
         return whole[:1] or _added_up(parser, alike)
-    return _wide(parser, alike)
+    return a_meter_each(parser, alike)
 
 
 def _fullest(parser: Parser, same: list[Channel]) -> Channel:
@@ -339,13 +333,3 @@ def _fullest(parser: Parser, same: list[Channel]) -> Channel:
     if totals and not math.isclose(min(totals), max(totals), rel_tol=_RESTATED if restated else _COPIED):
         parser.doubt(parser.rivals(same[0].role, [channel.title for channel in same], "the energy"))
     return max(same, key=lambda channel: values[channel].count())
-
-
-def _wide(parser: Parser, channels: list[Channel]) -> list[Channel]:
-    """A meter for each column but their total."""
-    totals = [c.title for c in channels if re.fullmatch(TOTAL, words(c.label))]
-    if totals and len(channels) > len(totals) + 1:
-        what = f"{listed(totals)} is taken for the sum of the other columns, and not read."
-        parser.note("totals_column", "info", what, about=totals)
-        channels = [channel for channel in channels if channel.title not in totals]
-    return [replace(channel, own_meter=True) for channel in channels]

@@ -1,17 +1,20 @@
 """Which series are a meter's count and not each row's use, and how they count."""
 
+from collections.abc import Sequence
 from typing import Final
 
 import polars as pl
 
 from heatprint.core.clock import instant
 from heatprint.core.columns import ENERGY, FLOW, FUEL, TIMESTAMP
+from heatprint.core.errors import InputError
 from heatprint.core.fuels import STORED
 from heatprint.core.wording import Advice, Option
 from heatprint.readers.dataset import Anywhere
 from heatprint.readers.kinds.meters.evidence import RISES_A_RESTART, SMOOTH
 from heatprint.readers.kinds.meters.series import MODE, marked
 from heatprint.readers.notes import Notes
+from heatprint.readers.parsing.answers import VALUES
 from heatprint.readers.steps import series_keys
 
 LEVEL: Final = "\0level"
@@ -25,6 +28,7 @@ _ENOUGH, _RISES_A_FALL = 20, 9  # No building's use rises on nine in ten of this
 _ENOUGH_FALLS = 30
 _RISES_A_FALL_IF_NAMED = 3  # Where the title says that the values are readings.
 _SUSPICIOUS = 4  # So many rises without a fall may be either.
+_PLAIN_TURNS = 8  # So many rises and falls, in like numbers, are no count's.
 _STEADY_LONG, _STEADY_SHORT = 0.05, 0.005  # No use that only rises stays so near itself, for long or at all.
 _AT_NEW_PERIOD = 0.9  # The share of its falls that a count to date has where the next period begins.
 _VALUE, _TIME = pl.col(ENERGY), pl.col(TIMESTAMP)
@@ -47,15 +51,23 @@ def counting_series(rows: pl.DataFrame, notes: Notes, title: str, anywhere: Anyw
     series = _with_restarts(series, rows, keys)
     rises, falls, leaning = _RISES, _FALLS, _LEANING
     clear = ((rises >= _ENOUGH) & (_RISES_A_FALL * falls <= rises)) | (pl.col("steady") & (rises >= 2) & (falls == 0))
-    named = (leaning == "register") | ((leaning == "register or use") & (_RISES_A_FALL_IF_NAMED * falls <= rises + 1))
     # A register that hardly moved, such as an unused tariff's, goes with the others.
     has_others = anywhere("a series plainly counts up", series.select(clear.any()).item())
+    # Where "Reading" is plainly the use of some meters and the count of none, a few rises in a row are chance.
+    is_use = (
+        (pl.min_horizontal(rises, falls) >= _PLAIN_TURNS)
+        & (_RISES_A_FALL_IF_NAMED * falls > 2 * rises)
+        & ~pl.col("smooth")
+    )
+    has_use = anywhere("a series is plainly use", series.select((is_use & (leaning == "register or use")).any()).item())
+    leans = (leaning == "register or use") & (has_others or not has_use)
+    named = (leaning == "register") | (leans & (_RISES_A_FALL_IF_NAMED * falls <= rises + 1))
+    is_named = (leaning == "register") | leans
     # Use may well fall for three weeks of a spring, so a level needs more steps than a count does.
     is_level = (falls >= _ENOUGH_FALLS) & (_RISES_A_FALL * rises <= falls) & (leaning != "use or register")
-    is_level |= leaning.is_in(["register", "register or use"]) & (falls >= _RISES_A_FALL_IF_NAMED * (rises + 1))
+    is_level |= is_named & (falls >= _RISES_A_FALL_IF_NAMED * (rises + 1))
     # A net meter runs back, and so does an inverter's by night. A whole day's fall is generation with a minus sign.
     generates, is_net = marked(series, FLOW, "generation"), marked(series, FLOW, "net")
-    is_named = leaning.is_in(["register", "register or use"])
     turns = (falls >= _ENOUGH) & ~clear & ~is_level & ~marked(series, FUEL, *STORED)
     signed = generates | (is_net & (has_others | pl.col("steady") | is_named)) | (is_named & turns)
     signed &= pl.col("smooth").fill_null(False) & (falls >= _SUSPICIOUS) & ~pl.col(TO_DATE)
@@ -66,17 +78,31 @@ def counting_series(rows: pl.DataFrame, notes: Notes, title: str, anywhere: Anyw
     )
     unclear = series.filter(~pl.col("register"), leaning == "either", falls == 0, rises >= _SUSPICIOUS)
     if unclear.height:
-        title = title.split(", ")[0]
-        as_use, as_readings = Option("column", title, "energy"), Option("column", title, "register")
-        raise notes.error(
-            "the few values only rise, so they may be use or meter readings.",
-            Advice("Add ", as_use, " for use, or ", as_readings, " for readings."),
-            code="ambiguous",
-            column=title,
-            subjects=sorted(notes.ids_in(unclear)),
-            questions=[notes.question(as_use, as_readings, column=title)],
-        )
+        raise few_rises(notes, title, sorted(notes.ids_in(unclear)))
     return series.filter("register").select(*keys, LEVEL, SIGNED, TO_DATE)
+
+
+def few_rises(notes: Notes, titles: str, subjects: Sequence[str] = (), *, is_alone: bool = True) -> InputError:
+    """The question for values that may be a count. Naming one of several columns would leave the others out."""
+    title, *others = titles.split(", ")
+    as_use, as_readings = Option("column", title, "energy"), Option("column", title, "register")
+    key = VALUES if others or not is_alone else None
+    if key:
+        as_use, as_readings = Option("unit", "use", key), Option("unit", "count", key)
+    return notes.error(
+        "the few values only rise, so they may be use or meter readings.",
+        Advice("Add ", as_use, " for use, or ", as_readings, " for readings."),
+        code="ambiguous",
+        column=title,
+        subjects=subjects,
+        questions=[notes.question(as_use, as_readings, key=key, column=title)],
+    )
+
+
+def only_a_few_rises(values: pl.Expr) -> pl.Expr:
+    """Whether a series' values, in order of time, only rise but would not be taken for a count by that alone."""
+    is_steady = values.max() < (1 + _STEADY_SHORT) * values.min()
+    return (values.diff() > 0).sum().is_between(_SUSPICIOUS, _ENOUGH, "left") & (values.diff() >= 0).all() & ~is_steady
 
 
 def _with_restarts(series: pl.DataFrame, rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from heatprint.core.columns import END, ENERGY, TIMESTAMP
 from heatprint.core.wording import Option
 from heatprint.readers.kinds.meters.amounts import mode_of
 from heatprint.readers.kinds.meters.channel import Channel
+from heatprint.readers.kinds.meters.counts import few_rises, only_a_few_rises
 from heatprint.readers.kinds.meters.evidence import SMOOTH
 from heatprint.readers.kinds.meters.periods import WITHIN_DAY
 from heatprint.readers.parsing.answers import VALUES
@@ -19,6 +20,8 @@ from heatprint.readers.steps import series_keys
 FIRST_ROWS = 3000  # A look at these spares a large table the rest: two days of minutes.
 _RISES, _RISES_IF_NAMED = 10, 20  # No use rises so often without a fall. The second is where the user named it.
 _TURNS = 0.25  # The share of its steps at which a count that runs both ways turns, at most. Use does at over half.
+_FEW_ROWS = 200
+_CREEPING_RISES, _CREEP = 6, 0.1  # Use that rises so often in a row has a step of over this share of its lowest.
 _VALUE = pl.col(ENERGY)
 
 
@@ -29,8 +32,8 @@ def doubt_values(parser: Parser, channel: Channel, rows: pl.DataFrame) -> None:
 
 
 def with_changes(rows: pl.DataFrame) -> pl.DataFrame:
-    """The rows that have a value, in order of time, with its `change` from the last of its series."""
-    rows = rows.drop_nulls(ENERGY) if rows[ENERGY].has_nulls() else rows
+    """The rows that have a value and a time, in order of time, with its `change` from the last of its series."""
+    rows = rows.drop_nulls([ENERGY, TIMESTAMP]) if rows[ENERGY].has_nulls() or rows[TIMESTAMP].has_nulls() else rows
     rows = rows if rows[TIMESTAMP].is_sorted() else rows.sort(TIMESTAMP)
     keys = [key for key in series_keys(rows) if rows[key].n_unique() > 1]
     return rows.with_columns(change=_VALUE.diff().over(keys) if keys else _VALUE.diff())
@@ -43,6 +46,16 @@ def _doubt_count(parser: Parser, channel: Channel, rows: pl.DataFrame) -> None:
     first, mode = with_changes(rows.head(FIRST_ROWS)), mode_of(parser, channel, has_ends=END in rows.columns)
     choices, change = [Option("unit", each, VALUES) for each in ("count", "use")], first["change"]
     if mode:
+        if (
+            mode == "either"
+            and parser.likely_units()
+            and _is_one_series(first)
+            and first.select(only_a_few_rises(_VALUE)).item()
+        ):
+            parser.doubt(few_rises(parser, channel.title, is_alone=False))  # With the unit, to spare a round.
+        if mode == "use or register" and _creeps_up(first):
+            why = "its values only creep up, so they may be a meter's count and not each row's use."
+            parser.doubt(parser.either(why, *choices, column=channel.title, key=VALUES))
         if mode == "either" and not channel.flow and _runs_both_ways(first):
             why = "its values move slowly up and down, so they may be a net meter's count and not each row's use."
             parser.doubt(parser.either(why, *choices, column=channel.title, key=VALUES))
@@ -55,9 +68,23 @@ def _doubt_count(parser: Parser, channel: Channel, rows: pl.DataFrame) -> None:
         parser.doubt(parser.either(why, *choices, column=channel.title, key=VALUES))
 
 
+def _is_one_series(rows: pl.DataFrame) -> bool:
+    return not (keys := series_keys(rows)) or rows.select(keys).n_unique() == 1
+
+
+def _creeps_up(rows: pl.DataFrame) -> bool:
+    """Whether each of a few rows' series mostly rises, and one only does, by little beside its size."""
+    if rows.height > _FEW_ROWS:
+        return False
+    change = pl.col("change")
+    creeps = only_a_few_rises(_VALUE) & ((change > 0).sum() >= _CREEPING_RISES) & (change.max() < _CREEP * _VALUE.min())
+    series = rows.group_by(series_keys(rows) or pl.lit(0)).agg(creeps=creeps, rises=(change < 0).sum() <= 1)
+    return bool(series["creeps"].any() and series["rises"].all())
+
+
 def _runs_both_ways(rows: pl.DataFrame) -> bool:
     """Whether one series rises and falls in long runs, by little beside its size."""
-    if (keys := series_keys(rows)) and rows.select(keys).n_unique() > 1:
+    if not _is_one_series(rows):
         return False
     change = pl.col("change")
     rises, falls, signs = (change > 0).sum(), (change < 0).sum(), change.filter(change != 0).sign()

@@ -24,6 +24,7 @@ _RELATIVE = 0.005  # How far off it may be, beyond rounding.
 _SAME_RISE = 0.05  # How far apart the rises of two counts of one energy may be, as one is often rounded coarsely.
 RISES_A_RESTART = 3  # Values that rise so much more often than they fall are a count, perhaps of each day alone.
 SMOOTH = 0.01  # A count that runs both ways moves by less than this share of its lowest reading in a step.
+_IN_STEP_LEVELS, _IN_STEP_CHANGES = 0.9, 0.8  # The correlation of two columns, and of their changes from row to row.
 _CHAINED = 0.8  # The share of rows that open with the last one's reading, which allows for a change of meter.
 _LONGEST_DIGITS = 6  # Decimals that rounding is looked for in.
 _LARGEST_WHOLE = 1e9  # Whole numbers that are all larger are ids or times.
@@ -126,7 +127,17 @@ def counters(run: Table) -> set[int]:
         is_one_way = max((rise >= 0).sum(), (rise <= 0).sum()) >= _HOLDS * np.isfinite(rise).sum()
         if is_one_way and any(in_proportion(np.abs(rise), each) for each in (run[1:, use], run[:-1, use])):
             found.add(counter)
+        if _is_sum_to_date(run[:, counter], run[:, use]):
+            found.add(counter)
     return found
+
+
+def _is_sum_to_date(count: Table, use: Table) -> bool:
+    """Whether a column adds up another row by row, and at times starts again from it."""
+    adds, starts = np.isclose(np.diff(count), use[1:]), np.isclose(count[1:], use[1:])
+    fits, is_used = adds | starts, use[1:] > 0
+    is_telling = is_used.any() and (adds & ~starts).sum() >= _FEWEST_STATES
+    return bool(is_telling and min(fits.mean(), fits[is_used].mean()) >= _HOLDS)
 
 
 def opening_and_closing(run: Table) -> tuple[int, int] | None:
@@ -152,6 +163,16 @@ def restarting_copies(run: Table) -> set[int]:
         if not falls[count] and (falls[copy] or lowest[copy] == 0) and lowest[count] > risen[count]
         if abs(risen[copy] - risen[count]) <= _SAME_RISE * risen[count]
     }
+
+
+def in_step(pair: Table) -> bool:
+    """Whether two columns rise and fall together, as two inverters under one sky do. Counts always would."""
+    pair = pair[np.isfinite(pair).all(axis=1)]
+    changes = np.diff(pair, axis=0).T
+    if len(pair) < _FEWEST_STATES or not all(varies(each) and each.min() < 0 < each.max() for each in changes):
+        return False
+    levels, moves = (np.corrcoef(first, second).min() for first, second in (pair.T, changes))
+    return bool(levels > _IN_STEP_LEVELS and moves > _IN_STEP_CHANGES)
 
 
 def in_proportion(first: Table, second: Table) -> bool:

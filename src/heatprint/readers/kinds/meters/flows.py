@@ -20,7 +20,6 @@ from heatprint.readers.parsing.vocabulary import AMOUNTS
 from heatprint.readers.parsing.words import (
     CONSUMPTION,
     FEEDING_IN,
-    MAIN,
     PRODUCTION,
     ROUTE,
     SOLAR_PLANT,
@@ -28,9 +27,9 @@ from heatprint.readers.parsing.words import (
     words,
 )
 
-# Of the rows with generation, a grid meter has use too in under the first share, and a building in over the second.
+# Of the sunnier half of the rows with generation, a grid meter has use too in under the first share, and a building
+# in over the second.
 _SELDOM_BOTH, _ALWAYS_BOTH = 0.5, 0.95
-_MOST = 0.95  # Of the rows.
 _LOST = 0.01  # The share of a total that its parts may lack.
 _LEFT_OUT_FIRST = {"net": 2, None: 1, "consumption": 1}  # Of two copies.
 
@@ -63,7 +62,7 @@ def with_flows(parser: Parser, channels: list[Channel]) -> list[Channel]:
     if len(channels) == 1 or any(each.flow or re.search(CONSUMPTION, words(each.title)) for each in channels):
         made = [each for each in channels if re.search(PRODUCTION, each.label) and not (each.flow or each.says_use)]
         made = [each for each in made if each.fuel in (None, "electricity")]
-        channels = [replace(each, flow="generation", label="") if each in made else each for each in channels]
+        channels = [_as_flow(each, "generation") if each in made else each for each in channels]
     channels = _as_file_is_named(parser, _without_routes(parser, channels))
     flows = {each.flow for each in channels}
     uses = [each for each in channels if not each.flow and each.fuel in (None, "electricity") and not each.is_part]
@@ -74,18 +73,35 @@ def with_flows(parser: Parser, channels: list[Channel]) -> list[Channel]:
     elif flows == {None, "generation"} and len(uses) == 1:
         generator = next(each for each in channels if each.flow)
         use, generation = evidence.values_of(parser, [uses[0].title, generator.title]).T
+        generation = np.nan_to_num(generation)  # It may be empty before the panels came.
         if (generation == 0).any() and (generation > 0).any():  # Only rows within a day can tell.
-            both = np.mean(use[generation > 0] > 0)
+            both = np.mean(use[generation >= np.median(generation[generation > 0])] > 0)
             changed = {uses[0]: "import", generator: "export"} if both < _SELDOM_BOTH else {}
             changed |= dict.fromkeys(named if both > _ALWAYS_BOTH else (), "consumption")
     return [replace(each, flow=changed[each], label="") if each in changed else each for each in channels]
 
 
+def _as_flow(channel: Channel, flow: str) -> Channel:
+    """A column of production keeps only its phase or tariff, by which it adds up with others."""
+    rest = replace(channel, flow=flow, label=re.sub(PRODUCTION, "", channel.label).strip())
+    return rest if rest.is_part else replace(rest, label="")
+
+
 def _with_flow_of_set(parser: Parser, channels: list[Channel]) -> list[Channel]:
-    """If the user says that "Inverter 1" generates, so does "Inverter 2"."""
+    """If the user says that "Inverter 1" generates, so does "Inverter 2", and any column that keeps step with it."""
     named = next((each for each in channels if parser.chosen.get("generation") == each.title), None)
-    alike = [each for each in channels if named and not each.flow and each.stem == named.stem]
-    if not (named and alike and re.search(SOLAR_PLANT, named.stem)):
+    if named is None:
+        return channels
+    alike = [
+        each
+        for each in channels
+        if not (each.flow or each.fuel not in (None, "electricity"))
+        if (each.stem == named.stem and re.search(SOLAR_PLANT, named.stem))
+        or (
+            each.label and not each.says_use and evidence.in_step(evidence.values_of(parser, [named.title, each.title]))
+        )
+    ]
+    if not alike:
         return channels
     return [replace(c, flow="generation", label=words(c.title)) if c in (named, *alike) else c for c in channels]
 
@@ -97,25 +113,6 @@ def _without_routes(parser: Parser, channels: list[Channel]) -> list[Channel]:
     if titles := [each.title for each in routes if each.flow in whole]:
         parser.note("restated_columns", "info", f"{listed(titles)} not read: parts of other columns.", about=titles)
     return [each for each in channels if each.title not in titles]
-
-
-def note_submeters(parser: Parser, channels: list[Channel]) -> None:
-    """A main meter that exceeds each of the other columns probably holds their energy."""
-    mains = [each for each in channels if re.search(MAIN, each.label) and not each.flow]
-    others = [each for each in channels if each not in mains and not each.flow]
-    if not mains or not others or len({(each.unit, each.fuel, each.role) for each in mains + others}) > 1:
-        return
-    main, rest = (evidence.values_of(parser, [each.title for each in some]) for some in (mains, others))
-    main = main.sum(axis=1)
-    if np.isfinite(main).any() and np.mean((np.nan_to_num(rest).max(axis=1) <= main)[np.isfinite(main)]) > _MOST:
-        titles = [each.title for each in mains]
-        what = f"{listed(titles)} may hold the other columns' energy, which a total over meters then counts twice."
-        fix = (
-            Advice("For the building alone, add ", Option("column", titles[0], "energy"), ".")
-            if len(mains) == 1
-            else ""
-        )
-        parser.note("submeters", "warning", what, fix, about=titles)
 
 
 def _as_file_is_named(parser: Parser, channels: list[Channel]) -> list[Channel]:
@@ -178,11 +175,16 @@ def counted_once(parser: Parser, channels: list[Channel]) -> list[Channel]:
     return [each for place, each in left.items() if not _is_share_of_leaving(parser, place, left, table)]
 
 
+def _differ(*fuels: str | None) -> bool:
+    return len(set(fuels) - {None}) > 1
+
+
 def _is_share_of_leaving(parser: Parser, place: int, channels: dict[int, Channel], table: evidence.Table) -> bool:
     """A column that never exceeds the export or the generation, though that is often zero, is a part of it."""
     if channels[place].flow or not evidence.varies(own := table[:, place]):
         return False
-    for whole in (other for other, each in channels.items() if each.flow in LEAVING):
+    fuel = channels[place].fuel
+    for whole in (other for other, each in channels.items() if each.flow in LEAVING and not _differ(fuel, each.fuel)):
         if (table[:, whole] == 0).any() and not (np.abs(own) > np.abs(np.nan_to_num(table[:, whole]))).any():
             title = channels[place].title
             what = f'"{title}" is not read: it is a part of "{channels[whole].title}".'
@@ -218,13 +220,16 @@ def _independent(
     for signs in evidence.signed_sums(table, digits):
         places = np.flatnonzero(signs)
         terms = [names[place] for place in places]
-        if len(terms) == 2 and len({series[each][0] for each in terms} - {None}) > 1:
+        if len(terms) == 2 and _differ(*(series[each][0] for each in terms)):
             continue
         if not (gone := [each for each in terms if each not in kept]):
             is_signed = [bool((table[:, place] < 0).any()) for place in places]
             restating, flows = _restating([kept[each] for each in terms], signs[places].tolist(), is_signed)
             if len(restating) == 1 and not flows and _outlasts_parts(table[:, places], signs[places], restating[0]):
                 restating = [place for place in range(len(terms)) if place not in restating]
+            if len(restating) > 1 and _differ(*(series[each][0] for each in terms)):
+                # A heat pump's electricity is a part of its heat, and still what was bought.
+                restating = [place for place in restating if not series[terms[place]][0]]
             kept |= {terms[place]: flow for place, flow in flows.items()}
             sources |= {terms[place]: terms[:place] + terms[place + 1 :] for place in restating}
         elif len(gone) == 1 and signs[names.index(gone[0])] * signs.sum() == 2 - len(terms):

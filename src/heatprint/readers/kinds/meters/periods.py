@@ -2,6 +2,7 @@
 
 from typing import Final, Literal
 
+import numpy as np
 import polars as pl
 
 from heatprint.core.columns import COST, DEMAND, END, ENERGY, ESTIMATED, METER, START, TIMESTAMP, UTC_OFFSET
@@ -105,15 +106,13 @@ def _plainly_daily(rows: pl.DataFrame) -> bool:
     """A quick look that spares a large table the grouping: every run of one meter's rows has steps of a day or less."""
     if rows.is_empty():
         return True
-    lengths = rows[METER].rle().struct["len"].cast(pl.Int64)
-    starts, near = lengths.cum_sum() - lengths, pl.repeat(0, len(lengths), eager=True)
+    lengths = rows[METER].rle().struct["len"].to_numpy().astype(np.int64)
     if (lengths < 2).any():
         return False
-    for fifth in range(5):
-        at = starts + (lengths - 1) * fifth // 5
-        step = rows[TIMESTAMP].gather(at + 1) - rows[TIMESTAMP].gather(at)
-        near += step.dt.total_milliseconds().abs().is_between(1, DAY)
-    return bool((near >= 2).all())
+    fifths = (lengths.cumsum() - lengths)[:, None] + (lengths - 1)[:, None] * np.arange(5) // 5
+    first, second = (rows[TIMESTAMP].gather(fifths.ravel() + each) for each in (0, 1))
+    near = (second - first).dt.total_milliseconds().abs().is_between(1, DAY).fill_null(False)
+    return bool((near.to_numpy().reshape(fifths.shape).sum(axis=1) >= 2).all())
 
 
 def _slow_meters(rows: pl.DataFrame) -> pl.Series:

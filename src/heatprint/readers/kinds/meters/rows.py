@@ -7,14 +7,14 @@ import polars as pl
 
 from heatprint.core.columns import END, ENERGY, ESTIMATED, FLOW, FUEL, METER, SITE, TIMESTAMP, UTC_OFFSET
 from heatprint.core.fuels import STORED
-from heatprint.core.wording import Count
+from heatprint.core.wording import Count, Option
 from heatprint.readers.kinds.meters.amounts import as_energy
 from heatprint.readers.kinds.meters.carriers import heat_power, is_water_circuit
 from heatprint.readers.kinds.meters.channel import Channel
 from heatprint.readers.kinds.meters.channels import find_channels
 from heatprint.readers.kinds.meters.charges import charges, may_be_bills
 from heatprint.readers.kinds.meters.doubts import doubt_values
-from heatprint.readers.kinds.meters.evidence import MOST_SEARCHED
+from heatprint.readers.kinds.meters.evidence import MOST_SEARCHED, values_of
 from heatprint.readers.kinds.meters.flows import with_signs
 from heatprint.readers.kinds.meters.labels import ID_ROLES, estimates, identities, without_other_quantities
 from heatprint.readers.kinds.meters.series import MODE, RANK, SIDE, SIDES, in_mode, marked
@@ -26,6 +26,8 @@ from heatprint.readers.parsing.times import read_times
 from heatprint.readers.parsing.vocabulary import AMOUNTS, ENERGY_ROLES, METERED
 from heatprint.readers.parsing.words import DELIVERY, TOTAL, without_brackets, words
 from heatprint.readers.steps import PART, series_keys
+
+_FACTOR = r"fa[ck]t(or|eur)|fattore"
 
 
 def meter_rows(parser: Parser) -> pl.DataFrame:
@@ -122,9 +124,24 @@ def _dials(parser: Parser, channel: Channel, values: pl.Series) -> tuple[pl.Seri
         fallen = (values < 0).fill_null(False)
         parser.report("register_reset", "warning", channel.title, fallen.arg_true(), "below the last, so left empty")
         values, channel = values.set(fallen, None), replace(channel, is_use=True)
-    if multiplier := parser.one("multiplier"):
+    if multiplier := parser.one("multiplier") or _bare_factor(parser, channel):
         values = values * parser.numbers("multiplier", multiplier).fill_null(strategy="forward").fill_null(1)
     return values, channel
+
+
+def _bare_factor(parser: Parser, channel: Channel) -> str | None:
+    """Whole numbers under "Factor" are the meter's multiplier. Beside m³ they may be a rounded heat content."""
+    titles = [title for title, role in parser.roles.items() if role is None and re.fullmatch(_FACTOR, words(title))]
+    if not titles:
+        return None
+    factors = pl.Series(values_of(parser, titles[:1])[:, 0]).drop_nans()
+    if not parser.anywhere("has a multiplier", (factors > 1).any() and (factors % 1 == 0).all()):
+        return None
+    if channel.is_amount:
+        why = "it may be the meter's multiplier, or the kWh in each unit."
+        parser.doubt_unread("factor_not_read", titles[:1], why, [Option("column", titles[0], "multiplier")])
+        return None
+    return titles[0]
 
 
 def _labels(channel: Channel, rows: pl.DataFrame, *, named: bool) -> list[pl.Expr]:

@@ -10,10 +10,10 @@ import polars as pl
 import polars.selectors as cs
 
 from heatprint.core.columns import END, ENERGY, FLOW, FUEL, METER, SITE, START, TIMESTAMP, UNNAMED
-from heatprint.core.units import KWH, Unit
+from heatprint.core.units import KWH, THERM, Unit
 from heatprint.readers.dataset import Anywhere
 from heatprint.readers.notes import Notes
-from heatprint.readers.parsing.unit_names import unit_named
+from heatprint.readers.parsing.unit_names import unit_named, units_of
 from heatprint.readers.steps import in_series, series_keys
 
 MODE: Final = "\0mode"
@@ -128,6 +128,18 @@ def _named(rows: pl.DataFrame, among: pl.DataFrame) -> pl.DataFrame:
     )
     rows = rows.join(series, on=[METER, *labels], nulls_equal=True, maintain_order="left")
     return rows.drop(METER, SITE, strict=False).rename({"\0id": METER, "\0site": SITE})
+
+
+def with_gas_by_unit(rows: pl.DataFrame) -> pl.DataFrame:
+    """Volumes of no named fuel were converted as gas. So are therms, where other rows name theirs."""
+    if UNIT not in rows.columns:
+        return rows
+    symbols = [unit.symbol for unit in units_of(["volume"])] + [THERM.symbol] * (FUEL in rows.columns)
+    is_gas = pl.col(UNIT).cast(pl.String).is_in(symbols).any().over(METER)
+    if not rows[UNIT].unique().cast(pl.String).is_in(symbols).any():
+        return rows
+    fuel = pl.coalesce(cs.by_name(FUEL, require_all=False), pl.when(is_gas).then(pl.lit("gas")))
+    return rows.with_columns(fuel.alias(FUEL))
 
 
 def units_by_meter(rows: pl.DataFrame) -> tuple[Unit, dict[str, Unit]]:

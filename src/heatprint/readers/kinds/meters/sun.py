@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import PurePath
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from heatprint.core.columns import ENERGY, FLOW, FUEL, LEAVING, METER, TIMESTAMP, UTC_OFFSET
 from heatprint.core.wording import Option, listed
 from heatprint.readers.kinds.meters.channel import Channel
 from heatprint.readers.kinds.meters.doubts import FIRST_ROWS, with_changes
-from heatprint.readers.kinds.meters.evidence import MOST_SEARCHED, RISES_A_RESTART
+from heatprint.readers.kinds.meters.evidence import MOST_SEARCHED, RISES_A_RESTART, Table
 from heatprint.readers.parsing.answers import DAYTIME
 from heatprint.readers.parsing.parser import Parser
 from heatprint.readers.parsing.vocabulary import FLOWS_NAMED
@@ -54,8 +56,8 @@ def _with_daytime_series(parser: Parser, channel: Channel, rows: pl.DataFrame) -
     """Among a site's few series, those that follow the sun while others do not."""
     if not (keys := [key for key in (METER, FLOW) if key in rows.columns]):
         return rows
-    is_fleet = rows.select(keys).gather_every(_SPREAD).n_unique() > MOST_SEARCHED
-    series = [] if is_fleet else rows.partition_by(keys)
+    is_fleet = rows[::_SPREAD, keys].n_unique() > MOST_SEARCHED
+    series = [] if is_fleet else _each_series(rows, keys)
     if parser.anywhere("has many series", is_fleet or len(series) > MOST_SEARCHED):
         return rows
     name = pl.concat_str(keys, separator="/", ignore_nulls=True).replace("", channel.title)
@@ -72,6 +74,15 @@ def _with_daytime_series(parser: Parser, channel: Channel, rows: pl.DataFrame) -
         why = f"the values of {listed(sunny)} follow the sun, so they may be what is generated or exported, and no use."
         parser.doubt(parser.either(why, *choices, column=channel.title, key=DAYTIME))
     return rows.with_columns(pl.when(name.is_in(sunny)).then(pl.lit(said, pl.String)).otherwise(flow).alias(FLOW))
+
+
+def _each_series(rows: pl.DataFrame, keys: Sequence[str]) -> list[pl.DataFrame]:
+    """Where each series' rows stand together, as they mostly do, nothing is copied."""
+    if len(keys) == 1 and len(runs := rows[keys[0]].rle()) <= MOST_SEARCHED:
+        lengths, names = runs.struct.unnest().get_columns()
+        if names.n_unique() == len(names):
+            return [rows[end - length : end] for length, end in zip(lengths, accumulate(lengths), strict=True)]
+    return rows.partition_by(*keys)
 
 
 def _ask_flow(parser: Parser, channel: Channel, evidence: str) -> None:
@@ -105,13 +116,31 @@ def _follows_sun(rows: pl.DataFrame) -> bool:
     return _is_bell(rows.head(FIRST_ROWS)) and (rows.height <= FIRST_ROWS or _is_bell(rows))
 
 
+def _is_never_dark(rows: pl.DataFrame) -> bool:
+    """A quick look that spares most meters the rest: values that go up and down, with some use in every hour."""
+    values, times = rows[ENERGY].to_numpy(), rows[TIMESTAMP].to_numpy()
+    if len(values) < 2 or not (times[1:] > times[:-1]).all():
+        return False
+    change = np.diff(values)
+    means = _hourly_means(times.astype("datetime64[h]").astype(np.int64) % 24, np.nan_to_num(values))
+    return not _is_count(change) and bool((means > _DARK * means.max()).sum() > _SUNNY_HOURS[-1])
+
+
+def _is_count(change: Table) -> bool:
+    return bool((change > 0).sum() > RISES_A_RESTART * (change < 0).sum())
+
+
+def _hourly_means(hours: NDArray[np.integer], amounts: Table) -> Table:
+    return np.asarray(np.bincount(hours, amounts, minlength=24) / np.bincount(hours, minlength=24).clip(1))
+
+
 def _is_bell(rows: pl.DataFrame) -> bool:
     """Whether the average day is nothing at night and a bell by day. Hours that have no rows count as night."""
+    if _is_never_dark(rows):
+        return False
     rows = with_changes(rows)
     change, hours = np.nan_to_num(rows["change"].to_numpy()), rows[TIMESTAMP].dt.hour().to_numpy()
-    is_count = (change > 0).sum() > RISES_A_RESTART * (change < 0).sum()
-    amounts = change.clip(0) if is_count else rows[ENERGY].to_numpy()
-    means = np.bincount(hours, amounts, minlength=24) / np.bincount(hours, minlength=24).clip(1)
+    means = _hourly_means(hours, change.clip(0) if _is_count(change) else rows[ENERGY].to_numpy())
     peak = int(means.argmax())
     if not means[peak] > 0:
         return False
