@@ -8,7 +8,7 @@ from heatprint.core.errors import InputError, Question
 from heatprint.core.wording import Advice, Option, Text, Words
 from heatprint.meters.screening.keep import ALL, NOT
 from heatprint.meters.zeros import REAL
-from heatprint.readers.parsing.answers import DATES, DECIMAL, split_scope
+from heatprint.readers.parsing.answers import DATES, DAYTIME, DECIMAL, NEGATIVE, OTHER_UNITS, SKIP, VALUES, split_scope
 from heatprint.reports.result import Result
 from heatprint.web.fields import fields_of
 
@@ -16,10 +16,19 @@ Uploads = Mapping[str, Sequence[str]]
 """The paths of each field's files."""
 
 _MOST_ADVICE = 12
-_MARKS = {"point": "A point (1,234.5)", "comma": "A comma (1.234,5)"}
+_MEANINGS = {
+    VALUES: {"use": "Each row's use", "count": "A meter's count, which runs on", "power": "Each row's mean power"},
+    DAYTIME: {"generation": "Generation", "export": "Export to the grid", "use": "The building's use"},
+    NEGATIVE: {"use": "The building's use", "export": "Export to the grid"},
+    OTHER_UNITS: {SKIP: "Leave it out"},
+    DECIMAL: {"point": "A point (1,234.5)", "comma": "A comma (1.234,5)"},
+}
 _ROLES = {
     "ignore": "nothing that is needed",
     "tariffs": "one of a meter's price blocks",
+    "heating": "the heating's run time",
+    "cooling": "the cooling's run time",
+    "multiplier": "the meter's multiplier",
     "timestamp": "the dates",
     "register": "the dial's readings",
     "intervals": "the intervals of each day",
@@ -160,7 +169,7 @@ def _answer(question: Question, choice: Option, labels: Labels) -> str:
         if choice.name == "column" and len({each.value for each in question.choices}) > 1:
             return f"{value}: {_in_words(role)}"
         return labels.choice("date_order", value) if role == DATES else _in_words(role)
-    return _MARKS.get(value, value) if question.key == DECIMAL else labels.choice(choice.name, value)
+    return _MEANINGS.get(question.key or "", {}).get(value) or labels.choice(choice.name, value)
 
 
 def _keeping(value: str) -> str:
