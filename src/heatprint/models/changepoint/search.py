@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from heatprint.models.changepoint.hinges import (
-    COLLINEAR,
     FIRST_TARGET,
     SECOND_TARGET,
     Cell,
@@ -17,6 +16,7 @@ from heatprint.models.changepoint.hinges import (
     project_out,
 )
 from heatprint.models.compiled import kernel
+from heatprint.models.gram_schmidt import COLLINEAR
 
 _SWEEP_STRIDE = 16  # Cells are visited this far apart at first. It sets the speed, and not the optimum.
 
