@@ -33,6 +33,12 @@ def test_one_answer_makes_counts_of_several_rising_columns(look):
     assert totals(look(text, unit={"values": "count"}), "fuel") == {"gas": 210, "electricity": 310**2 - 100**2}
 
 
+def test_that_answer_leaves_a_column_of_use_as_it_is(look):
+    days = pl.date_range(dt.date(2024, 1, 1), dt.date(2024, 1, 8), eager=True)
+    text = csv({"Date": days, "Gas (kWh)": COUNT, "Electricity (kWh)": [5, 9] * 4})
+    assert totals(look(text, unit={"values": "count"}), "fuel") == {"gas": 210, "electricity": 56}
+
+
 def test_rising_values_are_asked_about_with_their_unit(look):
     text = csv({"Date": READS, "Value": COUNT})
     with pytest.raises(InputError) as refusal:
@@ -53,6 +59,11 @@ def test_a_reading_that_is_plainly_one_meters_use_is_so_for_one_with_few_bills(l
     months = pl.date_range(dt.date(2022, 1, 1), dt.date(2023, 12, 1), "1mo", eager=True)
     long = csv({"Meter": "a", "Month": months, "Reading (kWh)": [500, 700] * 12})
     assert totals(look(long + "b,2023-01-01,40\nb,2023-02-01,60\nb,2023-03-01,90\n")) == {"a": 14_400, "b": 190}
+
+
+def test_an_exchanged_meter_loses_nothing_if_both_were_read_that_day(look):
+    columns = {"Date": [*READS[:4], *READS[3:]], "Reading (kWh)": [*(COUNT[:4] + 5000), *(COUNT[3:] - 190)]}
+    assert look(csv(columns)).table["energy_kwh"].to_list() == np.diff(COUNT).tolist()
 
 
 def test_a_register_beside_days_that_the_first_read_lacks(look):
@@ -124,7 +135,7 @@ def test_a_short_log_of_weather_takes_the_unit_that_was_asked_for(look):
 def test_sensors_that_take_turns_are_separate_series(look):
     times = pl.datetime_range(dt.datetime(2024, 5, 1), dt.datetime(2024, 5, 1, 4, 55), "5m", eager=True)
     text = csv({"Time": times, "Place": ["hall", "attic"] * 30, "Indoor temperature (C)": [20.0, 14, 20.2, 14.2] * 15})
-    means = look(text).table.group_by("house_id").agg(pl.mean("indoor_temperature_c"))
+    means = look(text.replace("hall", "HALL.", 1)).table.group_by("house_id").agg(pl.mean("indoor_temperature_c"))
     assert dict(means.rows()) == pytest.approx({"hall": 20.1, "attic": 14.1})
 
 

@@ -24,7 +24,7 @@ CASES = {
     ),
     "other_units": (
         {"Date": MONTHS, "Electricity (kWh)": USE[:6], "Gas": OTHER[:6]},
-        'What is the unit of the rest of "Gas"?',
+        'What is "Gas" measured in?',
         "Leave it out",
     ),
     "ignore": (

@@ -137,6 +137,8 @@ def _asking(question: Question) -> str | None:
             return f'What are the values of "{question.column}"?'
         case "unit", "daytime":
             return "What are the series that follow the sun?"
+        case "unit", "other_units" if not str(question.choices[0].key).endswith(OTHER_UNITS):
+            return f'What is "{question.column}" measured in?'
         case "unit", "other_units":
             return f'What is the unit of the rest of "{question.column}"?'
         case "unit", str(role):

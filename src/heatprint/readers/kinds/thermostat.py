@@ -25,6 +25,7 @@ from heatprint.core.errors import InputError
 from heatprint.core.wording import Advice, Option
 from heatprint.readers.dataset import Dataset
 from heatprint.readers.joining import join
+from heatprint.readers.kinds.meters.series import likeness
 from heatprint.readers.kinds.repeats import interleaving_column, refuse_clashes
 from heatprint.readers.kinds.run_times import BY_STATE, ON, RUNS, SECOND_STAGES, run_times
 from heatprint.readers.kinds.shared import NO_ID, keyed_times, other_weather, series_ids
@@ -125,7 +126,9 @@ def _rows(parser: Parser, in_full: bool) -> pl.DataFrame:
     table = _times(parser)
     values = {**_temperatures(parser), **_equipment(parser)}
     if INDOOR in values and HOUSE not in table.columns and (title := interleaving_column(parser, values[INDOOR])):
-        parser.ids = parser.text(ID_ROLES[0], title).fill_null(NO_ID)
+        names = parser.text(ID_ROLES[0], title).fill_null(NO_ID).str.normalize("NFKC")
+        usual = pl.first().mode().sort().first().over(likeness(pl.first()))
+        parser.ids = names.to_frame().select(usual).to_series()
         table = table.insert_column(0, parser.ids.alias(HOUSE))
     if not values.keys() - {OUTDOOR}:
         for title in (title for title, role in parser.roles.items() if role in (None, "label", "value")):

@@ -68,6 +68,17 @@ def _doubt_count(parser: Parser, channel: Channel, rows: pl.DataFrame) -> None:
         parser.doubt(parser.either(why, *choices, column=channel.title, key=VALUES))
 
 
+def is_use_beside_counts(parser: Parser, channel: Channel, rows: pl.DataFrame) -> bool:
+    """The answer that a table's values are counts is not for a column that goes up and down by much."""
+    if parser.options.units.get(VALUES) != "count" or channel.role == "register":
+        return False
+    change = pl.col("change")
+    turns = pl.min_horizontal((change > 0).sum(), (change < 0).sum())
+    is_rough = (turns >= 2) & (turns > _TURNS * change.count()) & (change.abs().median() > SMOOTH * _VALUE.abs().min())
+    is_use = with_changes(rows.head(FIRST_ROWS)).select(is_rough).item()
+    return parser.anywhere(f"goes up and down in {channel.title}", bool(is_use))
+
+
 def _is_one_series(rows: pl.DataFrame) -> bool:
     return not (keys := series_keys(rows)) or rows.select(keys).n_unique() == 1
 

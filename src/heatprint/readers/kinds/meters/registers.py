@@ -74,9 +74,11 @@ def _differences(rows: pl.DataFrame, notes: Notes, anywhere: Anywhere) -> pl.Dat
     by_day = pl.col(STEP) > WITHIN_DAY
     if not anywhere("a register is read within days", not rows.select(by_day.all()).item()):
         rows = rows.with_columns(nearest_day(pl.col(TIMESTAMP))).drop(UTC_OFFSET, strict=False)
-    rows = rows.unique(
-        [*series_keys(rows), TIMESTAMP, *{UTC_OFFSET} & set(rows.columns)], keep="first", maintain_order=True
-    )
+    moment = [*series_keys(rows), TIMESTAMP, *{UTC_OFFSET} & set(rows.columns)]
+    once = rows.unique(moment, keep="first", maintain_order=True)
+    if once.height < rows.height:
+        once = _across_exchanges(rows).unique(moment, keep="first", maintain_order=True)
+    rows = once
     rows = _rises(with_lengths(_without_glitches(rows, notes)), notes)
     # A period is as good as the reading that ends it, and has that row's charges.
     rows = rows.with_columns(in_series(cs.by_name(ESTIMATED, COST, DEMAND, require_all=False).shift(-1), rows))
@@ -104,6 +106,15 @@ def _differences(rows: pl.DataFrame, notes: Notes, anywhere: Anywhere) -> pl.Dat
     )
     rows = rows.with_columns(pl.when(~gap | (_VALUE == 0)).then(_VALUE), step.alias(STEP))
     return pl.concat([spread(rows, [ENERGY], notes), periods.drop(TIMING)], how="diagonal")
+
+
+def _across_exchanges(rows: pl.DataFrame) -> pl.DataFrame:
+    """Where an old meter's last reading and a new one's first share a time, the count goes on from the old one's."""
+    before, old, after = _VALUE.shift(), _VALUE.shift(-1), _VALUE.shift(-2)  # The lower reading stands first.
+    is_exchanged = (pl.col(TIMESTAMP) == pl.col(TIMESTAMP).shift(-1)) & (before <= old) & (after < before)
+    is_exchanged &= (after >= _VALUE) & ~pl.col(TO_DATE) & ~pl.col(SIGNED)
+    lost = pl.when(is_exchanged).then(old - _VALUE).otherwise(0).cum_sum()
+    return rows.with_columns(in_series(_VALUE + lost, rows))
 
 
 def _of_the_file(rows: pl.DataFrame) -> pl.DataFrame:

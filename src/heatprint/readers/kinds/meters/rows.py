@@ -13,7 +13,7 @@ from heatprint.readers.kinds.meters.carriers import heat_power, is_water_circuit
 from heatprint.readers.kinds.meters.channel import Channel
 from heatprint.readers.kinds.meters.channels import find_channels
 from heatprint.readers.kinds.meters.charges import charges, may_be_bills
-from heatprint.readers.kinds.meters.doubts import doubt_values
+from heatprint.readers.kinds.meters.doubts import doubt_values, is_use_beside_counts
 from heatprint.readers.kinds.meters.evidence import MOST_SEARCHED, values_of
 from heatprint.readers.kinds.meters.flows import with_signs
 from heatprint.readers.kinds.meters.labels import ID_ROLES, estimates, identities, without_other_quantities
@@ -114,6 +114,8 @@ def _channel_rows(parser: Parser, channel: Channel, rows: pl.DataFrame, *, named
     rows = rows.with_columns(values.alias(ENERGY), *_labels(channel, rows, named=named))
     if parser.sheet.sparse and not channel.unit_column:
         rows = rows.filter(parser.cells[channel.title].is_not_null())
+    if named and is_use_beside_counts(parser, channel, rows):
+        channel = replace(channel, is_use=True)
     return as_energy(parser, channel, rows)
 
 
