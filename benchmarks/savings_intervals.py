@@ -29,6 +29,7 @@ CASES = (
     (True, "auto", 12, QUARTERS, 1),
     (False, "auto", 12, [(month, month + 1) for month in range(12)], 1),
     (False, "auto", 6, [(0, 12)], 1),
+    (False, "auto", 4, [(0, 12)], 1),
     (False, "auto", 12, [(12, 24)], 2),
 )
 HOLDING = 0.9
@@ -45,12 +46,15 @@ def errors_of(some, bills, model, windows):
     spans = pl.DataFrame(
         {"meter": meter, "month": month - split.astype(int)[meter], "used": fleet.energy, "predicted": predicted}
         | {"days": fleet.length.astype(float), "moment": (day + fleet.length / 2) * fleet.length}
+        | {"outside": totals.kelvins_outside(fleet, models.scores)}
     )
     months = spans.drop_nans().group_by("meter", "month").sum().sort("meter", "month")
     for first, stop in windows:
         rows = months.filter(pl.col("month").is_between(first, stop, "left"))
-        index, _, used, expected, days, moment = (c.to_numpy() for c in rows.group_by("meter").sum().sort("meter"))
-        yield index, used - expected, (models.scores[index], expected, days, moment / days)
+        index, _, used, expected, days, moment, outside = (
+            c.to_numpy() for c in rows.group_by("meter").sum().sort("meter")
+        )
+        yield index, used - expected, (models.scores[index], expected, days, moment / days, 0.9, outside)
 
 
 def calibrate(data):
@@ -63,7 +67,7 @@ def calibrate(data):
         samples += [(weights[index], *rest) for index, *rest in errors_of(some, bills, model, windows)]
 
     def loss(values):
-        scales = (totals.half_width(*given, 0.9, totals.Drift(*values)) / 2.132 for _, _, given in samples)
+        scales = (totals.half_width(*given, totals.Drift(*values)) / 2.132 for _, _, given in samples)
         return sum(
             w @ (np.log(s) + 2.5 * np.log1p((e / s) ** 2 / 4)) for (w, e, _), s in zip(samples, scales, strict=True)
         )
@@ -71,9 +75,7 @@ def calibrate(data):
     limits = [(0.02 * (name != "floor"), 30) for name in totals.Drift._fields]
     drift = totals.Drift(*minimize(loss, totals.DRIFT, bounds=limits).x)
     weights, errors, given = samples[0]
-    scale = np.quantile(
-        abs(errors) / totals.half_width(*given, 0.9, drift), HOLDING, method="inverted_cdf", weights=weights
-    )
+    scale = np.quantile(abs(errors) / totals.half_width(*given, drift), HOLDING, method="inverted_cdf", weights=weights)
     scaled = (value * (1 if name == "growth" else scale) for name, value in drift._asdict().items())
     print(totals.Drift(*(float(f"{value:.3g}") for value in scaled)))
     portfolios(list(pairs(data, judged=False, steady=False)), "tuning")
@@ -85,14 +87,17 @@ def monthly_bills(days):
     return bills.with_columns(end=pl.col("start").dt.offset_by("1mo")).sort("meter_id", "start")
 
 
-def savings_of(some, *, bills=False, months=(0, 12), **options):
+def savings_of(some, *, bills=False, months=(0, 12), trained=("01", "12"), **options):
     """The command's result for pairs that share their two years."""
     days, year = table_of(some).drop("train"), (dt.date(1970, 1, 1) + dt.timedelta(some[0].first_day)).year
     if bills:
         days, options["weather"] = monthly_bills(days), days.drop("energy_kwh")
     first, stop = (np.datetime64(f"{year + 1}-01") + month * MONTH for month in months)
     return heatprint.savings(
-        days, train=f"..{year}-12-31", reporting=f"{first}-01..{stop - np.timedelta64(1, 'D')}", **options
+        days,
+        train=f"{year}-{trained[0]}..{year}-{trained[1]}",
+        reporting=f"{first}-01..{stop - np.timedelta64(1, 'D')}",
+        **options,
     )
 
 
@@ -142,7 +147,7 @@ def measure(data):
     for name, windows, options in (
         ("A year, daily readings", [(0, 12)], {}),
         ("A year, `changepoint`", [(0, 12)], {"model": "changepoint"}),
-        ("A year, `--adjust training`", [(0, 12)], {"adjust": "training"}),
+        ("A year, trained on May to September", [(0, 12)], {"trained": ("05", "09")}),
         ("A year, monthly bills", [(0, 12)], {"bills": True}),
         ("Three months, daily readings", QUARTERS, {}),
         ("Three months, monthly bills", QUARTERS, {"bills": True}),
@@ -150,10 +155,13 @@ def measure(data):
         results = [savings_of(year, months=months, **options) for year in by_year(some) for months in windows]
         table = pl.concat(result.table for result in results)
         show(name, table)
-        if len(windows) == 1 and "adjust" not in options:
+        if len(windows) == 1 and "trained" not in options:
             show("The same, by Guideline 14", table, "guideline_14")
         if not options and len(windows) == 1:
             show("Its single months", pl.concat(result.months for result in results))
+    changed = [year for year in by_year(some) if savings_of(year).table["savings_at_latest_level"].count()]
+    adjusted = pl.concat(savings_of(year, adjust="training").table for year in changed)
+    show("Those with a change in training, by `--adjust training`", adjusted.drop_nulls("savings_at_latest_level"))
     portfolios(some, "judged")
     later = two_years_on(list(pairs(data, judged=False, steady=False)))
     tables = (savings_of(year, months=(12, 24)).table for year in by_year(later))

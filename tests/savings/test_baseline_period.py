@@ -121,3 +121,29 @@ def test_a_model_that_follows_its_last_months_is_no_agreed_baseline(tmp_path):
     heatprint.baseline(meter(), save=tmp_path / "model.json")
     with pytest.raises(heatprint.InputError, match="need not reproduce"):
         heatprint.savings(retrofitted(), load=tmp_path / "model.json", reporting=NEXT)
+
+
+def test_an_agreed_baseline_keeps_its_adjustment_for_a_step(tmp_path):
+    rows, path = with_energy(retrofitted(), on("2023-12-01", "2024-12-31"), ENERGY * 1.25), tmp_path / "agreed.json"
+    fitted = savings(rows, adjust="training", save=path)
+    assert row_of(fitted)["savings_fraction"] == pytest.approx(0.2, abs=0.025)
+    assert row_of(savings(rows, load=path))["savings_upper"] == pytest.approx(row_of(fitted)["savings_upper"])
+    with pytest.raises(heatprint.InputError, match="frozen"):
+        savings(rows, load=path, adjust="training")
+
+
+def test_an_adjustment_for_a_change_that_was_not_found_is_refused():
+    with pytest.raises(heatprint.InputError, match="no step or drift was found"):
+        savings(retrofitted(), adjust="training")
+
+
+def test_the_baseline_of_another_fuel_is_refused(tmp_path):
+    savings(retrofitted().rename({"energy_kwh": "electricity_kwh"}), save=tmp_path / "agreed.json")
+    with pytest.raises(heatprint.InputError, match="is of electricity, and the readings are of gas"):
+        savings(retrofitted().rename({"energy_kwh": "gas_kwh"}), load=tmp_path / "agreed.json")
+
+
+def test_a_baseline_of_summer_alone_says_so_first_and_has_a_wider_interval():
+    year, summer = (savings(retrofitted(0.2, signature(60, 20)), train=each) for each in (YEAR, "2023-05..2023-09"))
+    assert summary_of(summer).conclusion[0].startswith("The baseline is a guess on")
+    assert row_of(summer)["savings_lower"] < row_of(year)["savings"] < row_of(summer)["savings_upper"]

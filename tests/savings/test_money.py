@@ -56,7 +56,7 @@ def test_a_price_for_another_volume_is_converted():
         ({"price": ["0.07", "0.28"]}, "two are given"),
         ({"price": "£0.2", "investment": "$5000"}, "Write them all in one"),
         ({"claimed": "5000kWh"}, "energy a year"),
-        ({"investment": "5,000"}, "plain digits"),
+        ({"investment": "5k"}, "plain digits"),
     ],
 )
 def test_faulty_amounts_are_named(options, message):
@@ -65,15 +65,21 @@ def test_faulty_amounts_are_named(options, message):
 
 
 def test_the_claim_and_the_payback_are_those_of_a_year():
-    options = {"price": 0.25, "claimed": "12MWh/year", "investment": 6000}
+    options = {"price": "25p", "claimed": "12MWh/year", "investment": "£6.000"}
     total = savings(retrofitted(), **options).total.row(0, named=True)
     a_year = total["savings"] * 365 / 366
-    assert total["realisation"] == pytest.approx(a_year / 12_000)
-    assert total["payback_years"] == pytest.approx(6000 / (0.25 * a_year))
+    assert total["realisation"] == pytest.approx(a_year / 12_000, rel=0.002)
+    assert total["payback_years"] == pytest.approx(6000 / (0.25 * a_year), rel=0.002)
     assert total["payback_years_lower"] < total["payback_years"] < total["payback_years_upper"]
-    winter = savings(retrofitted(), reporting="2024-01..2024-03", **options).total
-    assert winter["realisation", "payback_years"].row(0) == (None, None)
+    short = savings(retrofitted(), reporting="2024-03..2024-12", **options).total
+    assert short["realisation", "payback_years"].row(0) == (None, None)
     assert savings(retrofitted(), claimed="25%").total["realisation"].item() == pytest.approx(0.8, abs=0.05)
+
+
+def test_a_second_winter_does_not_raise_the_saving_of_a_year():
+    rows = meter(signature(20, 10), days=821).with_columns(ENERGY * (1 - 0.2 * (pl.int_range(821) >= 365)))
+    year, longer = (savings(rows, reporting=each).total["annual_savings"].item() for each in (NEXT, "2024.."))
+    assert longer == pytest.approx(year, rel=0.03)
 
 
 def test_a_clients_report_has_the_project_and_prints_without_a_flag(command, page, tmp_path):

@@ -124,6 +124,13 @@ def test_comparison_meters_take_out_a_change_that_all_buildings_shared():
         savings(treated, comparison=treated.filter(meter_id="m001"))
 
 
+def test_a_comparison_meter_that_was_vacated_is_named_and_left_out():
+    untreated = fleet(retrofitted(0.9 * (seed == 1), seed=seed) for seed in range(1, 6))
+    result = savings(retrofitted(), comparison=untreated)
+    assert row_of(result)["savings_fraction"] == pytest.approx(0.2, abs=0.01)
+    assert [each.subjects for each in result.findings if each.code == "odd_comparison_meters"] == [("m000",)]
+
+
 def test_guideline_14_matches_a_hand_calculation():
     # n = 365, p = 5, ρ = 0.5, so n′ = 121.67; t(360) = 1.6491; 1.26·1.6491·0.1·√(3·(1 + 2/121.67)/365) = 0.018992.
     scores = np.zeros(1, SCORES)

@@ -66,3 +66,19 @@ def test_an_outage_in_training_does_not_make_the_next_ones_real():
 def test_an_answer_must_be_real_or_missing():
     with pytest.raises(heatprint.InputError, match="must end in real or missing"):
         savings(BOILER, zeros="2024-02")
+
+
+def test_a_gas_meter_that_hardly_heats_is_not_off_for_the_summer():
+    laundry = meter(signature(500, 5), days=731).with_columns(fuel=pl.lit("gas"))
+    assert len(offered(with_energy(laundry, on("2024-05-01", "2024-09-30"), 0))) == 2
+
+
+def test_a_summer_of_zeros_in_training_alone_is_a_question():
+    rows = with_energy(retrofitted(0.2, signature(60, 20)), on("2023-06-01", "2023-08-31"), 0)
+    real, missing = (row_of(savings(rows, **answer))["savings_fraction"] for answer in offered(rows))
+    assert real < 0.15 and missing == pytest.approx(0.2, abs=0.02)
+
+
+def test_another_meters_rise_of_all_the_year_explains_no_outage():
+    site = with_energy(BOILER, FEBRUARY, 0).rename({"energy_kwh": "gas_kwh"})
+    assert len(offered(site.with_columns(electricity_kwh=1000 + 200 * AFTER + pl.int_range(731) % 9))) == 2

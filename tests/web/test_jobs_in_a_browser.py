@@ -174,7 +174,7 @@ def test_drop_downs_ask_about_zeros_and_the_unit_of_a_price(tab, app):
     upload(tab, "readings", as_file("own.csv", rows))
     enter(tab, YEAR | {"reporting": ("2024-01-01", ""), "price": ("$1.5",), "project": ("Town Hall",)})
     for question, answer in {
-        "What are these zeros?": "Real: nothing was used",
+        "What happened on those days?": "Real: nothing was used",
         "Which unit is that for?": "$1.5/therms",
     }.items():
         tab.click("#run")

@@ -71,8 +71,8 @@ def paths_in(*sources: Sources | None) -> list[Path]:
     return [path for item in flat if isinstance(item, str | os.PathLike) for path in matching(Path(item).expanduser())]
 
 
-def as_names(names: Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+def as_names(names: Names | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(() if names is None else names))
 
 
 def as_mapping(pairs: Pairs, option: str) -> dict[str, str]:

@@ -11,6 +11,9 @@ from heatprint.core.wording import Earliest, Text
 from heatprint.meters.inputs import MeterData
 from heatprint.meters.roster import roster_of
 
+ELECTRIC = col(FUEL).fill_null("electricity") == "electricity"
+"""A meter whose fuel is not stated may be of electricity."""
+
 
 def as_net_use(data: MeterData) -> tuple[MeterData, tuple[Finding, ...]]:
     """With energy that leaves as negative use."""
@@ -40,7 +43,7 @@ def restates_others() -> pl.Expr:
     """
 
     def has(flow: str) -> pl.Expr:
-        return (col(FLOW) == flow).any().over(SITE, FUEL)
+        return (col(FLOW) == flow).any().over(SITE, col(FUEL).fill_null("electricity"))
 
     from_grid = has("import") | has("net")
     restates = (

@@ -1,6 +1,7 @@
 """Prices and emission factors, as users write them: `[FUEL=]AMOUNT[/UNIT]`."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,13 +18,14 @@ from heatprint.meters.inputs import MeterData
 from heatprint.meters.roster import factor_of
 from heatprint.readers.parsing.unit_names import unit_named
 
-EXPORT = "export"
+EXPORT, GENERATION = "export", "generation"
+_OF_GENERATION = " That of generation is the mean of what it saves on the site and earns as export."
 _COLUMNS = {"price": PRICE, "carbon": CARBON}
 _MEASURES = ("energy", "volume", "liquid", "mass")
 _PRICED_AS_KWH = ("kWh", "Wh", "joules")  # Nobody quotes a price for the last two.
 _CURRENCY = r"[A-Z]{0,2}[$£€¥₹]|[A-Z]{3}"
 MONEY = rf"(?P<before>{_CURRENCY})?\s*(?P<amount>\d+\.?\d*|\.\d+)\s*(?P<after>{_CURRENCY})?"
-_RATE = re.compile(rf"\s*(?:(?P<kind>[\w ]+?)\s*=)?\s*{MONEY}\s*(?:/(?P<unit>.+))?")
+_RATE = re.compile(rf"\s*(?:(?P<kind>[\w ]+?)\s*=)?\s*{MONEY}(?P<cents>p|ct?|¢)?\s*(?:/(?P<unit>.+))?")
 _USES = {METER: pl.String, "kind": pl.String, "rate": pl.Int64, "symbol": pl.String}
 
 
@@ -54,7 +56,9 @@ class Rates:
     rates: tuple[Rate, ...] = ()
 
     @classmethod
-    def parse(cls, given: Amounts | None, option: str) -> Self:
+    def parse(cls, given: Amounts | Mapping[str, float | str] | None, option: str) -> Self:
+        if isinstance(given, Mapping):
+            given = [f"{kind}={amount}" for kind, amount in given.items()]
         texts = () if given is None else [given] if isinstance(given, str | float | int) else given
         written = dict.fromkeys(_rate(text, option) for text in texts)
         answered = {replace(rate, unit=None) for rate in written if rate.unit}  # As when an answer is added to it.
@@ -92,9 +96,16 @@ class Rates:
                 why = f"no meter is known to be of {rate.kind}. Leave the name out, or give each meter's fuel with "
                 raise bad_option(self.option, why, Option("meters", blank="FILE"), ".")
             if len(kinds) > 1:
-                each = Text.joined(" and ", (Option(self.option, key=kind, blank="AMOUNT") for kind in kinds))
+                each = Text.joined(" and ", (Option(self.option, key=kind, blank="AMOUNT") for kind in kinds if kind))
                 what = " and ".join(kind or "other energy" for kind in kinds)
-                raise bad_option(self.option, f"one figure cannot serve {what}. Give ", each, ".", code="ambiguous")
+                raise bad_option(
+                    self.option,
+                    f"one figure cannot serve {what}. Give ",
+                    each,
+                    ".",
+                    _OF_GENERATION * (GENERATION in kinds),
+                    code="ambiguous",
+                )
             for symbol, meter in own.drop_nulls("symbol").select("symbol", METER).rows():
                 raise self._unit_question(rate, symbol, meter)
 
@@ -119,6 +130,7 @@ def _rate(given: float | str, option: str) -> Rate:
     if not parts or (parts["unit"] and not (unit and unit.quantity in _MEASURES)):
         raise bad_option(option, f'"{given}" is not an amount per unit of energy. Write 0.25, or gas=1.10/therm.')
     kind = parts["kind"] and parts["kind"].lower().replace(" ", "_")
-    if kind not in (None, EXPORT, *HEAT_CONTENTS):
+    if kind not in (None, EXPORT, GENERATION, *HEAT_CONTENTS):
         raise bad_option(option, f'"{parts["kind"]}" is none of {", ".join(HEAT_CONTENTS)} and {EXPORT}.')
-    return Rate(kind, float(parts["amount"]), unit, parts["before"] or parts["after"])
+    currency = parts["before"] or parts["after"] or ("£" if parts["cents"] == "p" else None)
+    return Rate(kind, float(parts["amount"]) / (100 if parts["cents"] else 1), unit, currency)

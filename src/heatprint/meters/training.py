@@ -49,6 +49,10 @@ def select(
     real, missing = zeros.of(fleet, assembly.roster)
     doubtful = false_zeros(fleet, fuel_kinds(assembly.roster)) & ~real & ~missing
     false = doubtful | missing
+    if real.any():
+        fleet = fleet._replace(energy=np.where(real, 0.0, fleet.energy))
+        if fleet.is_hourly:
+            fleet.hours[real, USE] = 0.0
     if false.any():
         fleet = fleet._replace(energy=np.where(false, np.nan, fleet.energy), train=fleet.train & ~false)
     coarse = np.zeros(fleet.size, np.bool_)

@@ -12,14 +12,14 @@ import numpy as np
 from heatprint.core.threads import over_meters
 from heatprint.models.compiled import Floats, Integers, Record, Records, kernel
 from heatprint.models.gram_schmidt import COLLINEAR, dot, orthogonalise
-from heatprint.models.layout import Fleet, Training, meter_of, training_of
+from heatprint.models.layout import SOLSTICE, YEAR, Fleet, Training, meter_of, training_of
 from heatprint.models.residuals import effective_rows
 
 KINDS = ("step", "event", "drift")
 NONE, STEP, EVENT, DRIFT = range(-1, 3)
 MOST_CHANGES = 4
 _ROWS_A_CHANGE = 5
-_SHORTEST_SIDE, _SHORTEST_EVENT, _SHORTEST_DRIFT = 42, 14, 180  # A step has a side before it and after it. [days]
+_SHORTEST_SIDE, _SHORTEST_EVENT, _SHORTEST_DRIFT = 28, 14, 180  # A step has a side before it and after it. [days]
 _NOTABLE = 0.1  # Of mean use.
 _CLEAR = 5.0  # The t-statistic, which is high as every day was a candidate.
 _EVENT_HANDICAP = 0.9  # An event has two dates to fit, so its gain counts for this part.
@@ -40,20 +40,21 @@ CHANGE = np.dtype(
 )
 
 
-def changes(fleet: Fleet, predicted: Floats, *, with_drift: bool) -> tuple[Records, Floats]:
+def changes(fleet: Fleet, predicted: Floats, *, is_training: bool) -> tuple[Records, Floats]:
     """Each meter's changes among the spans that `fleet.train` marks, in `MOST_CHANGES` columns.
 
-    Also gives what each span would have used more, had the steps and drift come before it. [kWh]
+    Only a period that `is_training` is searched for drift. Also gives what each span would have used more, had the
+    steps and drift come before it. [kWh]
     """
     found, to_latest = np.zeros((fleet.size, MOST_CHANGES), CHANGE), np.zeros(len(predicted))
     found["kind"] = NONE
-    over_meters(_changes, fleet.size, fleet, predicted, with_drift, found, to_latest)
+    over_meters(_changes, fleet.size, fleet, predicted, is_training, found, to_latest)
     return found, to_latest
 
 
 @kernel
 def _changes(
-    first: int, stop: int, fleet: Fleet, predicted: Floats, with_drift: bool, found: Records, to_latest: Floats
+    first: int, stop: int, fleet: Fleet, predicted: Floats, is_training: bool, found: Records, to_latest: Floats
 ) -> None:
     for index in range(first, stop):
         meter, own = meter_of(fleet, index), found[index]
@@ -66,14 +67,14 @@ def _changes(
         if count < _ROWS_A_CHANGE or not mean > 0:
             continue
         weight = np.sqrt(rows.weight) / (_STEADY_NOISE + (1 - _STEADY_NOISE) * np.abs(expected) / mean)
-        routine = _routine(rows, expected, weight)
+        routine = _routine(rows, expected, weight, meter.first_day, not is_training)
         for at in range(min(MOST_CHANGES, count // _ROWS_A_CHANGE)):
-            _place(rows, expected, weight, routine, own, at, with_drift)
+            _place(rows, expected, weight, routine, own, at, is_training)
             if own[at].kind == NONE or abs(_fit(rows, expected, weight, routine, own, at)[1]) < _NOTABLE * mean:
                 own[at].kind = NONE
                 break
             for earlier in range(at):
-                _place(rows, expected, weight, routine, own, earlier, with_drift)
+                _place(rows, expected, weight, routine, own, earlier, is_training)
         while _drop_least_clear(rows, expected, weight, routine, own, mean):
             pass
         _describe(rows, expected, weight, routine, own, to_latest[origin:])
@@ -97,13 +98,20 @@ def _extend(basis: Floats, term: int, values: Floats) -> None:
 
 
 @kernel
-def _routine(rows: Training, expected: Floats, weight: Floats) -> Floats:
-    """A basis of what is no change: a steady saving, be it an amount or a share, and any weekly pattern."""
+def _routine(rows: Training, expected: Floats, weight: Floats, first_day: int, has_measure: bool) -> Floats:
+    """A basis of what is no change: a steady saving, be it an amount or a share, and any weekly pattern.
+
+    A measure may also follow the sun, as panels and lighting controls do.
+    """
     groups = _WEEK if rows.days == len(expected) else 1
-    basis = np.zeros((groups + 1, len(expected)))
+    basis = np.zeros((groups + 1 + has_measure, len(expected)))
     for group in range(groups):
         _extend(basis, group, weight * (rows.start % groups == group))
     _extend(basis, groups, weight * expected)
+    if has_measure:
+        _extend(
+            basis, groups + 1, weight * np.cos(2 * np.pi * (first_day + rows.start + rows.length / 2 - SOLSTICE) / YEAR)
+        )
     return basis
 
 
@@ -185,7 +193,7 @@ def _describe(
 
 @kernel
 def _place(
-    rows: Training, expected: Floats, weight: Floats, routine: Floats, own: Records, at: int, with_drift: bool
+    rows: Training, expected: Floats, weight: Floats, routine: Floats, own: Records, at: int, is_training: bool
 ) -> None:
     """Make one change the one that removes most error beside the others. Events are tried by weeks, then by days."""
     basis, count, change = _others(rows, expected, weight, routine, own, at), len(expected), own[at]
@@ -194,6 +202,11 @@ def _place(
     days = np.zeros(count + 1, np.int64)
     for row in range(count):
         days[row + 1] = days[row] + rows.length[row]
+    taken = np.zeros(count + 1, np.int64)  # Before each row, those that other events hold.
+    for other in range(len(own)):
+        if other != at and own[other].kind == EVENT:
+            for row in range(own[other].first, count):
+                taken[row + 1] += min(row + 1, own[other].stop) - own[other].first
     kind, best_is_share, best_first, best_stop = NONE, False, 0, count
     for is_share in (False, True):
         sums = _running_sums(weight * expected if is_share else weight.copy(), residuals, basis)
@@ -201,11 +214,13 @@ def _place(
             gain = _gain(sums, first, count)
             if gain > best and min(days[first], rows.days - days[first]) >= _SHORTEST_SIDE:
                 best, kind, best_is_share, best_first, best_stop = gain, STEP, is_share, first, count
-        first, stop, _ = _best_event(sums, days, 0, count, 0, count, stride)
-        first, stop, gain = _best_event(sums, days, first - stride, first + stride, stop - stride, stop + stride, 1)
+        first, stop, _ = _best_event(sums, days, taken, 0, count, 0, count, stride)
+        first, stop, gain = _best_event(
+            sums, days, taken, first - stride, first + stride, stop - stride, stop + stride, 1
+        )
         if _EVENT_HANDICAP * gain > best:
             best, kind, best_is_share, best_first, best_stop = _EVENT_HANDICAP * gain, EVENT, is_share, first, stop
-        if with_drift and rows.days >= _SHORTEST_DRIFT:
+        if is_training and rows.days >= _SHORTEST_DRIFT:
             change.kind, change.is_share, change.first, change.stop = DRIFT, is_share, 0, count
             gain = _gain(_running_sums(weight * _term(change, rows, expected), residuals, basis), 0, count)
             if gain > best:
@@ -215,7 +230,14 @@ def _place(
 
 @kernel
 def _best_event(
-    sums: Floats, days: Integers, earliest: int, latest: int, soonest_stop: int, last_stop: int, stride: int
+    sums: Floats,
+    days: Integers,
+    taken: Integers,
+    earliest: int,
+    latest: int,
+    soonest_stop: int,
+    last_stop: int,
+    stride: int,
 ) -> tuple[int, int, float]:
     """Its first row and the one after its last, within limits, and its gain. One at an end is too short for a step."""
     count, best, best_first, best_stop = len(days) - 1, 0.0, 0, 0
@@ -223,7 +245,7 @@ def _best_event(
         for stop in range(min(last_stop, count), max(soonest_stop - 1, first), -stride):
             length = days[stop] - days[first]
             is_inside = (first > 0) & (stop < count) & (2 * length < days[-1])
-            if (length >= _SHORTEST_EVENT) & (is_inside | (length < _SHORTEST_SIDE)):
+            if (length >= _SHORTEST_EVENT) & (taken[stop] == taken[first]) & (is_inside | (length < _SHORTEST_SIDE)):
                 gain = _gain(sums, first, stop)
                 if gain > best:
                     best, best_first, best_stop = gain, first, stop

@@ -14,6 +14,7 @@ from heatprint.models.compiled import Flags, Floats, Integers, Records, kernel
 MOST_DRIVERS = 16
 YEAR = 365.2425  # [days]
 EPOCH_WEEKDAY = 3  # Day number 0, 1 January 1970, was a Thursday.
+SOLSTICE = -10  # The day number of one in December.
 SATURDAY, SUNDAY = 5, 6  # Weekdays count from Monday.
 # Training that covers this part of the year's fortnights, 22 of 26, has seen every season. Our choice.
 WHOLE_YEAR = 0.84

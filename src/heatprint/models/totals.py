@@ -33,9 +33,11 @@ class Drift(NamedTuple):
     """The lasting variance grows by this part a year."""
     missing_season: float
     """Of mean use, times the part of the year that training lacks."""
+    extrapolation: float
+    """Of the held-out error, for each kelvin by which the days lie outside the trained temperatures."""
 
 
-DRIFT = Drift(floor=0.0362, lasting=0.804, passing=1.23, growth=2.8, missing_season=0.109)
+DRIFT = Drift(floor=0.0364, lasting=0.794, passing=1.23, growth=2.78, missing_season=0.05, extrapolation=0.992)
 # Meters of one estate drift together. Their errors are taken to have this correlation.
 METER_CORRELATION = 0.1
 # Sums of heavy-tailed errors have a wider middle than their root sum of squares.
@@ -47,20 +49,30 @@ def note_drift(scores: Records, fleet: Fleet) -> None:
     scores["followed_drift"] = auto.fit(fleet).drift_sd * (scores["rows"] > 0)
 
 
+def kelvins_outside(fleet: Fleet, scores: Records) -> Floats:
+    """How far each span's days lie outside the trained temperatures, in sum. [K·day]"""
+    coldest, warmest = (np.repeat(scores[name], np.diff(fleet.day_offsets)) for name in ("coldest", "warmest"))
+    beyond = np.fmax(np.fmax(coldest - fleet.temperature, fleet.temperature - warmest), 0.0)
+    return np.asarray(fleet.span_means(beyond) * fleet.length)
+
+
 def half_width(
     scores: Records,
     predicted: Floats,
     days: Floats,
     middle: Floats,
     confidence: float,
+    outside: Floats | float = 0.0,
     drift: Drift = DRIFT,
 ) -> Floats:
     """Half the interval of some predicted totals. [kWh]
 
-        t·D·√(((floor·m)² + (lasting·l)²)·(1 + growth·Y) + (passing·s)²·month/D + (missing_season·m·(1 − c))²)
+        t·D·√(((floor·m)² + (lasting·l)²)·(1 + growth·Y) + (passing·s)²·month/D
+              + (missing_season·m·(1 − c))² + (extrapolation·e·K)²)
 
-    for a total of D days that lies Y years from training, and the part c of the year that training covers. m is mean
-    use, l the level's standard deviation and s the held-out months' error. [kWh/day]
+    for a total of D days that lies Y years from training and K outside its temperatures, and the part c of the year
+    that training covers. m is mean use, l the level's standard deviation, s the held-out months' error and e that of
+    single readings. [kWh/day]
 
     Parameters
     ----------
@@ -68,6 +80,8 @@ def half_width(
         Those of each total's meter.
     predicted, days, middle
         Each total [kWh], the number of its days, and their mean day number.
+    outside
+        The sum of its `kelvins_outside`.
     """
     mean = scores["magnitude"]
     residual_sd = scores["block_cv_rmse"] * mean
@@ -80,7 +94,10 @@ def half_width(
     # A meter that only consumes cannot be out by much more than was expected of it, as a gas meter in July shows.
     use = np.maximum(predicted, _LEAST_USE * mean * days)
     most = np.where(scores["mean"] < mean, np.inf, _LARGEST_SCALE * use)
-    return np.asarray(t_quantile(_TAIL_FREEDOM, confidence) * np.minimum(np.sqrt(variance) * days, most))
+    unseen = drift.extrapolation * scores["held_out_cv_rmse"] * mean * outside  # In new weather it can.
+    return np.asarray(
+        t_quantile(_TAIL_FREEDOM, confidence) * np.hypot(np.minimum(np.sqrt(variance) * days, most), unseen)
+    )
 
 
 def half_width_of_sum(total: Floats, squares: Floats, correlation: float = METER_CORRELATION) -> Floats:

@@ -18,7 +18,8 @@ _YEAR_DAYS = 364  # Keeps the day of the week.
 _CLOSED, _FIRST_DRIVER_BIT = -1, 8  # A kind of day is closed, or its weekday plus a bit for each driver that is zero.
 _MILD, _COLD = 12.0, 8.0  # Heating may be off above the first daily mean, and is on below the second. [°C]
 _COLD_SHARE = 0.15  # A run in mild weather has at most this part of cold days.
-_HEATING = 2.0  # A meter of unknown fuel heats if it uses so many times more on cold days than on mild ones.
+# A meter heats if it uses so many times more on cold days than on mild ones, by the kind of its fuel.
+_HEATING = (np.inf, 2.0, 1.3)
 _WEEK, _WEEKS_AROUND, _WEEKS_ALIKE = 7, 4, 3  # A weekly pattern shows in 3 of the 8 weeks around.
 
 
@@ -49,7 +50,7 @@ def _false_zeros(first: int, stop: int, fleet: Fleet, usual: Fleet, fuels: Integ
                     end += 1
                 if not len(kinds):
                     kinds, temperature = _conditions(meter)
-                    heats = fuels[index] == BURNT or (fuels[index] == UNKNOWN_FUEL and _heats(reference, temperature))
+                    heats = _heats(reference, temperature, _HEATING[fuels[index]])
                 is_real = _is_weekly(meter, begin, end) or (heats and _is_mild(meter, temperature, begin, end))
                 if not (
                     is_real or _is_usual(energy, reference, reference.train & ~own, kinds, temperature, begin, end)
@@ -75,14 +76,14 @@ def _conditions(meter: Meter) -> tuple[Integers, Floats]:
 
 
 @kernel
-def _heats(meter: Meter, temperature: Floats) -> bool:
+def _heats(meter: Meter, temperature: Floats, ratio: float) -> bool:
     cold_use = cold_days = mild_use = mild_days = 0.0
     for span, length in enumerate(meter.length):
         if meter.train[span] and temperature[span] < _COLD:
             cold_use, cold_days = cold_use + meter.energy[span], cold_days + length
         elif meter.train[span] and temperature[span] >= _MILD:
             mild_use, mild_days = mild_use + meter.energy[span], mild_days + length
-    return cold_use * mild_days > _HEATING * mild_use * cold_days
+    return ratio < np.inf and cold_use * mild_days > ratio * mild_use * cold_days
 
 
 @kernel

@@ -148,7 +148,7 @@ def _asking(question: Question) -> str | None:
         case "keep", None:
             return "Which readings are at the right scale?"
         case "zeros", None:
-            return "What are these zeros?"
+            return "What happened on those days?"
         case "price" | "carbon", None:
             return "Which unit is that for?"
         case "column", str(role):

@@ -57,6 +57,7 @@ QUESTIONS = {
                 "save": "Baseline to agree on",
                 "claimed": "Claimed saving",
                 "investment": "Cost of the measure",
+                "beside_solar": "Use beside solar panels is",
             },
         ),
         Question(

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Literal, get_args
 
 from heatprint.core.columns import METER
 from heatprint.core.drivers import Driver
 from heatprint.core.errors import InputError, bad_option
-from heatprint.core.models import EQUATIONS, Resolution, SavingsModel
+from heatprint.core.models import EQUATIONS, SIGNATURES, Resolution, SavingsModel
 from heatprint.core.options import (
     Amounts,
     DateOrder,
@@ -18,6 +19,7 @@ from heatprint.core.options import (
     When,
     as_names,
     as_path,
+    check_choice,
     check_confidence,
     paths_in,
 )
@@ -33,12 +35,16 @@ lazy from heatprint.jobs.savings.result import SavingsResult
 lazy from heatprint.jobs.savings.steps.batch import Request, comparison_of, save_batch
 lazy from heatprint.jobs.savings.steps.portfolio import Portfolio
 lazy from heatprint.jobs.savings.steps.project import Project
+lazy from heatprint.jobs.savings.steps.sites import unshared_days
 lazy from heatprint.meters.baseline import fitting, saved
 lazy from heatprint.meters.baseline.loading import with_saved_models
 lazy from heatprint.meters.inputs import MeterSources
 lazy from heatprint.meters.prices import Rates
 lazy from heatprint.meters.run import MeterRun
+lazy from heatprint.meters.zeros import ZeroAnswers
 lazy from heatprint.runner.run import Run, Running
+
+BesideSolar = Literal["bought", "consumed"]
 
 
 @with_shared_help
@@ -73,6 +79,7 @@ def savings(
     confidence: float = 0.9,
     keep: Names = (),
     zeros: Names = (),
+    beside_solar: BesideSolar | None = None,
     column: Pairs = (),
     unit: Pairs = (),
     timezone: str | None = None,
@@ -135,6 +142,8 @@ def savings(
         The saving that was promised, as 15% or 50000kWh/year.
     investment
         What the measure cost, for its payback.
+    beside_solar
+        What a meter of use beside one of generation measures: energy from the grid, or with that of the panels.
     save
         Write the baseline (.json), so that later periods are held against the same one.
     out
@@ -146,6 +155,7 @@ def savings(
     """
     check_model(model, SavingsModel)
     check_confidence(confidence)
+    check_choice("beside_solar", beside_solar, (None, *get_args(BesideSolar)))
     if train is None and load is None:
         raise bad_option(
             "train",
@@ -197,9 +207,18 @@ def savings(
         prices,
         Rates.parse(carbon, "carbon"),
         inputs.with_money(described, investment, prices),
+        ZeroAnswers.parse(zeros),
+        beside_solar,
         with_equations=bool(table and table.suffix.lower() == ".xlsx" and kind in EQUATIONS and not sources.hourly),
         with_models=save is not None,
     )
+    if any(each.basis == "training" for each in request.adjustments):
+        if agreed:
+            raise bad_option(
+                Option("adjust", "training"), "an agreed baseline is frozen, with whatever it was saved with."
+            )
+        if save and (sources.hourly or model not in SIGNATURES):
+            raise bad_option("save", "only a daily baseline can be saved with ", Option("adjust", "training"), ".")
     fingerprint = saved.fingerprint(agreed) if agreed else None
 
     with Run(Running(jobs, scheduler, resume, outputs.first)) as run:
@@ -208,10 +227,13 @@ def savings(
         mapped = (
             request if plan.comparison is None else replace(request, comparison=comparison_of(plan.comparison, request))
         )
-        parts = plan.map(
-            partial(save_batch, mapped), (replace(request, baseline=replace(baseline, saved=None)), fingerprint)
-        )
+        asked = replace(request, baseline=replace(baseline, saved=None)), fingerprint
+        parts = plan.map(partial(save_batch, mapped), asked)
         found = Portfolio.of(parts, mapped, plan.origin(parts), excluded)
+        if (unshared := unshared_days(parts.scan("facts"), parts.scan("coverage"))) is not None:
+            plan.exclude(excluded := inputs.all_exclusions(unshared, excluded))
+            parts = plan.map(partial(save_batch, mapped), asked, stage="shared days")
+            found = Portfolio.of(parts, mapped, plan.origin(parts), excluded)
         if path := outputs["save"]:
             saved.write(path, next(parts.details()).saved, parts.stream("save", METER), found.findings)
             fingerprint = fingerprint or saved.fingerprint(path)

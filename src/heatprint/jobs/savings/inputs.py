@@ -19,6 +19,7 @@ from heatprint.readers.parsing.unit_names import unit_named
 _PARTS = re.compile(
     r"(?:(?P<meter>.+?)@)??\s*(?P<period>[\d-]+\.\.[\d-]*|\.\.[\d-]+|\d{4}(?:-\d\d){0,2})\s*(?P<rest>[=:].*)?"
 )
+_THOUSANDS = r"(?<=\d)[,. ](?=\d{3}(?!\d))"  # No sum of money has three decimals.
 _AMOUNT = re.compile(r"=\s*([-+]?\d+(?:\.\d+)?)\s*(%|[^/:\d]+?)\s*(/\s*day)?\s*(?::(.*))?")
 
 
@@ -78,7 +79,8 @@ def claim(given: str | None) -> Claim | None:
 
 def with_money(project: Project, investment: float | str | None, prices: Rates) -> Project:
     """With what it cost, and the one currency that any of the options names."""
-    parts = None if investment is None else re.fullmatch(MONEY, str(investment).strip())
+    digits = re.sub(_THOUSANDS, "", investment.strip()) if isinstance(investment, str) else str(investment)
+    parts = None if investment is None else re.fullmatch(MONEY, digits)
     if investment is not None and not parts:
         raise bad_option("investment", f'"{investment}" is no amount of money. Write it in plain digits, as in 25000.')
     named = project.currency, parts and (parts["before"] or parts["after"]), *(rate.currency for rate in prices.rates)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from heatprint.core.columns import AREA, METER, TIMEZONE, UNNAMED
+from heatprint.core.columns import AREA, FUEL, METER, TIMEZONE, UNNAMED
 from heatprint.core.errors import InputError, bad_option
 from heatprint.core.models import EQUATIONS, SIGNATURES, TRIALS, Model
 from heatprint.core.periods import USUAL_HOURS, Period, WorkingHours
@@ -68,6 +68,8 @@ def fit_baselines(data: MeterData, request: Request) -> Fitted:
             terms = terms.with_day_types()
     terms.check(request.model)
     given, (data, on_flows) = data.readings, as_net_use(data) if request.for_savings else (data, ())
+    if data.is_bills:
+        data = replace(data, readings=data.zeros.with_blank_bills(data.readings))
     assembly = assemble(
         data, terms.without_day_types(), request.reporting, needed=request.needed, with_swing=request.model == "auto"
     )
@@ -209,6 +211,14 @@ def _as_saved(data: MeterData, saved: MeterModels) -> MeterData:
     if not data.anywhere("a meter has a saved model", own.is_in(ids.implode()).any()):
         why = f'Its first is for "{ids[0]}", and the readings start with "{readings[METER][0]}".'
         raise bad_option("load", "the file has no model for these meters. ", why, code="no_usable_data")
+    if FUEL in readings.columns:
+        fuels = (
+            readings.select(METER, col(FUEL).cast(pl.String))
+            .unique()
+            .join(saved.roster.select(METER, saved=FUEL), on=METER)
+        )
+        for meter, fuel, other in fuels.filter(col(FUEL) != col("saved")).sort(METER).head(1).rows():
+            raise bad_option("load", f'its model for "{meter}" is of {other}, and the readings are of {fuel}.')
     if unknown := [kind for kind in kinds_in(data.calendar, None) if kind not in saved.terms.kinds_of_day]:
         raise bad_option("calendar", f'the loaded models know no "{unknown[0]}" days. Fit again with this calendar.')
     overridden = [name for name, given in ((TIMEZONE, data.timezone), (AREA, data.area)) if given]
@@ -258,9 +268,16 @@ def _oddities(fleet: Fleet, models: Baselines, predicted: Floats) -> pl.DataFram
 
 
 def _extent(fleet: Fleet) -> pl.DataFrame:
-    """The days on which each meter's first and last readings start."""
+    """The days on which each meter's first and last readings start, and the last day of the last."""
     is_read = np.isfinite(fleet.energy)
     starts, offsets = fleet.start[is_read], offsets_of(sum_by_meter(is_read, fleet.span_offsets))
-    some, days = np.diff(offsets) > 0, np.full((2, fleet.size), np.nan)
-    days[:, some] = fleet.first_day[some] + starts[[offsets[:-1][some], offsets[1:][some] - 1]]
-    return pl.DataFrame({"first_read": days[0], "last_read": days[1]}, nan_to_null=True).cast(pl.Int32).cast(pl.Date)
+    some, days = np.diff(offsets) > 0, np.full((3, fleet.size), np.nan)
+    first, last = offsets[:-1][some], offsets[1:][some] - 1
+    days[:, some] = fleet.first_day[some] + np.array(
+        [starts[first], starts[last], (starts + fleet.length[is_read] - 1)[last]]
+    )
+    return (
+        pl.DataFrame(list(days), ["first_read", "last_read", "last_reading"], orient="col", nan_to_null=True)
+        .cast(pl.Int32)
+        .cast(pl.Date)
+    )

@@ -46,7 +46,7 @@ def with_zero_baselines(run: Modelled, roster: pl.DataFrame, train: Period) -> M
 def with_zeros_of_sites(run: Modelled, roster: pl.DataFrame) -> Modelled:
     """Zeros after training are real where the site's other meters explain them."""
     later = run.fleet.within(run.models.scores["last_day"] + 1, Period().day_numbers[1]) & np.isfinite(run.predicted)
-    real = explained_by_site(run.fleet, roster, run.predicted, run.doubtful_zeros & later)
+    real = explained_by_site(run.fleet, roster, run.predicted, run.doubtful_zeros, later)
     return run._replace(fleet=_with_energy(run.fleet, real, 0.0), doubtful_zeros=run.doubtful_zeros & ~real)
 
 

@@ -8,13 +8,12 @@ meter's mean. Everything that a prediction depends on is in `MODEL` or is a cons
 import numpy as np
 
 from heatprint.models.compiled import Floats, Integers, Record, kernel
-from heatprint.models.layout import EPOCH_WEEKDAY, MOST_DRIVERS, YEAR, Meter
+from heatprint.models.layout import EPOCH_WEEKDAY, MOST_DRIVERS, SOLSTICE, YEAR, Meter
 from heatprint.models.least_squares import Rows
 from heatprint.models.recurring_days import DATE_KEYS, NO_FESTIVAL, WEEKDAY_KEYS, DayKeys
 
 CURVE_KNOTS, BAND_KNOTS, SEASON_KNOTS, MOST_LEVEL_KNOTS = 10, 3, 26, 40
 LEVEL_SPACING = 28.0  # [days]
-_SOLSTICE = -10  # The day number of one in December. Lighting and solar gain follow the sun, not the temperature.
 FAST_RATE, SLOW_RATE = 0.4, 0.1  # Exponential averages of temperature that remember about 3 and 10 days.
 HEATING_BELOW, COOLING_ABOVE = 15.0, 18.0  # Usual balance points, which carry the curve beyond the data. [°C]
 
@@ -153,7 +152,7 @@ def design(meter: Meter, model: Record, keys: DayKeys, days: Integers) -> tuple[
         put_pair(6, FAST_LAG + band, band_share, today - fasts[day])
         put_pair(8, SLOW_LAG + band, band_share, fasts[day] - slows[day])
         put(10, FESTIVAL + max(festival, 0), (festival != NO_FESTIVAL) * scale * (1 - model.festival_rest * rest))
-        angle = 2 * np.pi * (number - _SOLSTICE) / YEAR
+        angle = 2 * np.pi * (number - SOLSTICE) / YEAR  # Lighting and solar gain follow the sun.
         daylight = np.cos(angle)
         put(11, DAYLIGHT, daylight)
         put(12, DAYLIGHT + 1, daylight * (rest - mean_rest))

@@ -134,7 +134,7 @@ def uncertainty(view: SavingsView) -> Section:
         "of the meter itself."
     ]
     if view.is_portfolio:
-        blocks.append("The portfolio's interval also allows for drift that its meters share.")
+        blocks.append("The total's interval also allows for drift that its meters share.")
     if view.result.compared_with:
         blocks.append(
             f"Each month's baseline is scaled by how {counted(view.result.compared_with, 'untreated meter')} ran "

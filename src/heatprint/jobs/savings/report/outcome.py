@@ -19,6 +19,7 @@ from heatprint.reports.display import MISSING, day, number, percent
 from heatprint.reports.document import Block, Cell, Chart, Facts, Section, Table
 from heatprint.reports.load_shapes import by_hour, power
 
+_MUCH_UNSEEN = 0.1  # Of the counted days. Our choice.
 MOST_METERS = 500  # In a report's table.
 
 
@@ -55,6 +56,9 @@ def _lacking(view: SavingsView) -> Iterator[str]:
     if view.row["meters_lacking"]:
         ids = view.result.facts.filter(col(SAVINGS).is_null()).select(METER).sort(METER).collect()[METER].to_list()
         yield f"The total lacks {counted(len(ids), 'meter')} without a saving: {listed(ids, 3)}. The findings say why."
+    unseen = view.result.facts.select(col("unseen_days").sum()).collect(engine="streaming").item()
+    if unseen > _MUCH_UNSEEN * view.row[DAYS]:
+        yield f"The baseline is a guess on {counted(unseen, 'day')}, as its short period had no such weather."
     if meters:
         yield (
             f"The total lacks {counted(days, 'day')} on which {counted(meters, 'meter')} read zero. If nothing was "

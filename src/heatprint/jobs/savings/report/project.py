@@ -7,12 +7,12 @@ from heatprint.core.columns import CARBON, FLOW, FUEL, LEAVING, METER, PRICE, wi
 from heatprint.core.wording import counted
 from heatprint.jobs.savings.report.view import SavingsView, fuel_name, interval
 from heatprint.jobs.savings.steps.estimates import COST, SAVINGS
-from heatprint.jobs.savings.steps.project import CLAIMED, NEARLY_A_YEAR, PAYBACK
+from heatprint.jobs.savings.steps.project import ANNUAL, CLAIMED, PAYBACK
 from heatprint.reports.display import MISSING, percent
 from heatprint.reports.document import Block, Facts, Section, Table
 
 _MOST_PRICES = 20
-_TOO_SHORT = f"needs {NEARLY_A_YEAR} days or more, as savings follow the seasons"
+_TOO_SHORT = "needs every month of the year, as savings follow the seasons"
 
 
 def described(view: SavingsView) -> Section:
@@ -39,10 +39,12 @@ def _verified(view: SavingsView) -> list[tuple[str, str]]:
     if row[CLAIMED] is None:
         return [("Verified so far", f"{energy(row[SAVINGS])}. A comparison with a year's claim {_TOO_SHORT}.")]
     _, lower, upper = (row[name] for name in with_interval(SAVINGS))
+    claim = view.result.request.project.claim
+    verified = energy(row[SAVINGS]) if claim and claim.is_share else energy(row[ANNUAL], " a year")
     place = "above" if row[CLAIMED] > upper else "below" if row[CLAIMED] < lower else "inside"
     return [
+        ("Verified", f"{verified}, which is {percent(row['realisation'])} of the claim"),
         ("Claimed for the days counted", energy(row[CLAIMED])),
-        ("Verified", f"{energy(row[SAVINGS])}, which is {percent(row['realisation'])} of the claim"),
         ("Verdict", f"The claim lies {place} the {view.level} interval of {interval(row, SAVINGS, energy)}."),
     ]
 
@@ -51,7 +53,7 @@ def _payback(view: SavingsView) -> str:
     years, soonest, latest = (view.row[name] for name in with_interval(PAYBACK))
     if view.row[COST] is None:
         return "It needs a price for every meter."
-    if view.row[COST] <= 0:
+    if view.row[COST] <= 0 or (years is None and view.row[ANNUAL] is not None):
         return "None, as no money was saved."
     if years is None:
         return f"It {_TOO_SHORT}. So far, {view.money(view.row[COST])} has come back."
@@ -62,7 +64,7 @@ def _payback(view: SavingsView) -> str:
 
 def factors(view: SavingsView) -> Section:
     """Each distinct price and emission factor, in its meters' own unit."""
-    exports = col(FLOW).is_in(LEAVING).fill_null(False).alias("exports")
+    exports = pl.when(col(FLOW).is_in(LEAVING)).then(FLOW)
     groups = (
         view.result.facts.drop_nulls(SAVINGS).group_by(FUEL, exports, PRICE, CARBON).agg(col(METER).min(), pl.len())
     )
@@ -70,10 +72,10 @@ def factors(view: SavingsView) -> Section:
     if found[PRICE].is_null().all() and found[CARBON].is_null().all():
         return Section("Prices and factors", [])
     rows = []
-    for fuel, is_export, price, carbon, meter, count in found.head(_MOST_PRICES).rows():
+    for fuel, flow, price, carbon, meter, count in found.head(_MOST_PRICES).rows():
         unit = view.result.origin.display.for_meter(meter, fuel).energy_unit
         per = f" per {unit.symbol.removesuffix('s')}"
-        name = "exported energy" if is_export else fuel_name(fuel) if fuel or found.height > 1 else "energy"
+        name = flow or (fuel_name(fuel) if fuel or view.result.fuels.height > 1 else "energy used")
         rows.append(
             [
                 name.capitalize() + f" ({counted(count, 'meter')})" * view.is_portfolio,

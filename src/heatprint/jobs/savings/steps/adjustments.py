@@ -7,7 +7,7 @@ from typing import Literal
 import polars as pl
 from polars import col
 
-from heatprint.core.columns import METER, SITE
+from heatprint.core.columns import FLOW, LEAVING, METER, SITE
 from heatprint.core.periods import Period
 from heatprint.jobs.savings.steps.ledger import ADJUSTMENT, DATE, INDEX, MODELLED, PREDICTED
 
@@ -32,13 +32,16 @@ class Adjustment:
 def adjust(
     ledger: pl.DataFrame, roster: pl.DataFrame, adjustments: Sequence[Adjustment]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The ledger with its adjustments, and for each the counted `days` that it touched and what it `added`. [kWh]"""
+    """The ledger with its adjustments, and each one's `meters`, counted `days` and what it `added`. [kWh]"""
     effects = []
     for number, each in enumerate(adjustments):
         first, stop = each.period.day_numbers
         applies = col(DATE).is_between(each.period.first, each.period.last)
-        if each.meter is not None:
-            applies &= col(INDEX).is_in(roster.select(is_named(each.meter).arg_true()).to_series().to_list())
+        meters = is_named(each.meter) if each.meter else pl.lit(True)
+        if each.basis in ("total", "day"):  # An amount is of use, unless it names a meter of export.
+            meters &= ~col(FLOW).is_in(LEAVING).fill_null(False) | col(METER).eq_missing(each.meter)
+        places = roster.with_row_index().filter(meters)["index"].to_list()
+        applies &= col(INDEX).is_in(places)
         unit = {"total": pl.lit(1 / (stop - first)), "day": pl.lit(1.0), "share": col(MODELLED)}.get(
             each.basis, col(TO_LATEST)
         )
@@ -46,8 +49,11 @@ def adjust(
         ledger = ledger.with_columns(col(ADJUSTMENT, PREDICTED) + amount)
         if each.basis == "training":
             ledger = ledger.with_columns(col(TO_LATEST) - amount)
-        effects.append((number, ledger.select(applies.sum()).item(), amount.sum()))
-    return ledger, pl.DataFrame(effects, {"number": pl.Int64, "days": pl.Int64, "added": pl.Float64}, orient="row")
+        days = (amount != 0).sum() if each.basis == TRAINING else ledger.select(applies.sum()).item()
+        effects.append((number, len(places), days, amount.sum()))
+    return ledger, pl.DataFrame(
+        effects, dict.fromkeys(("number", "meters", "days"), pl.Int64) | {"added": pl.Float64}, orient="row"
+    )
 
 
 def is_named(name: str) -> pl.Expr:

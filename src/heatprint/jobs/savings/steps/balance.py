@@ -19,6 +19,7 @@ def balance_of(baseline: Fitted) -> pl.DataFrame:
     meters = baseline.saved.roster.select(SITE, FUEL, FLOW, pl.int_range(pl.len()).alias(INDEX)).drop_nulls(
         [SITE, FLOW]
     )
+    meters = meters.with_columns(col(FUEL).fill_null("electricity"))
     meters = meters.filter(col(FLOW).is_in(LEAVING).any().over(SITE, FUEL))
     if meters.is_empty():
         return pl.DataFrame(schema=_SCHEMA)

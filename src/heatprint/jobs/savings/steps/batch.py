@@ -10,7 +10,7 @@ from heatprint.core.columns import FLOW, FUEL, METER, SITE, with_interval
 from heatprint.core.errors import InputError, bad_option
 from heatprint.core.findings import Finding
 from heatprint.core.periods import Period
-from heatprint.jobs.savings.steps import changes, estimates
+from heatprint.jobs.savings.steps import changes, estimates, solar
 from heatprint.jobs.savings.steps.adjustments import TO_LATEST, TRAINING, Adjustment, adjust
 from heatprint.jobs.savings.steps.balance import balance_of
 from heatprint.jobs.savings.steps.by_hour import savings_by_hour
@@ -20,7 +20,6 @@ from heatprint.jobs.savings.steps.diagnostics import diagnose
 from heatprint.jobs.savings.steps.equation import daily_inputs, equations_of
 from heatprint.jobs.savings.steps.estimates import AT_LATEST_LEVEL, AT_MEAN_LEVEL, NORMALISED, SAVINGS, around
 from heatprint.jobs.savings.steps.ledger import (
-    DATE,
     DAYS,
     INDEX,
     MODELLED,
@@ -29,25 +28,29 @@ from heatprint.jobs.savings.steps.ledger import (
     by_day,
     by_span,
     counted_spans,
+    last_counted,
     ledger_of,
     sums_of,
 )
 from heatprint.jobs.savings.steps.normalised import normalised_savings
 from heatprint.jobs.savings.steps.project import Project
+from heatprint.jobs.savings.steps.sites import coverage_of
 from heatprint.jobs.savings.steps.zeros import DOUBTFUL_ZEROS, ZERO_DAYS, ZERO_KWH, doubtful_zeros
 from heatprint.meters.baseline import fitting
-from heatprint.meters.baseline.fitted import Fitted
+from heatprint.meters.baseline.fitted import Fitted, MeterModels
 from heatprint.meters.baseline.fitting import fit_baselines, refuse_if_idle
 from heatprint.meters.checks import CODES
 from heatprint.meters.flows import restating_meters
 from heatprint.meters.inputs import MeterData
 from heatprint.meters.normal_year import normal_year
 from heatprint.meters.prices import Rates
+from heatprint.meters.roster import places_in
 from heatprint.meters.screening.account import ASIDE, IN_FILE, USED, with_meters_left_out
 from heatprint.meters.screening.outcome import Screening
 from heatprint.meters.training import OK, ZERO_BASELINE
+from heatprint.meters.zeros import ZeroAnswers
 from heatprint.models.compiled import Floats
-from heatprint.models.layout import sum_by_meter
+from heatprint.models.layout import WHOLE_YEAR, sum_by_meter
 from heatprint.runner.parts import Part
 lazy from heatprint.meters.baseline.saved import as_rows
 
@@ -63,6 +66,8 @@ class Request:
     price: Rates
     carbon: Rates
     project: Project
+    zeros: ZeroAnswers
+    beside_solar: str | None
     comparison: Comparison | None = None
     with_equations: bool = False
     """Whether a workbook is to hold each meter's equation and days."""
@@ -90,11 +95,15 @@ def comparison_of(data: MeterData, request: Request) -> Comparison:
 
 def save_batch(request: Request, data: MeterData) -> Part[Fitted]:
     """The tables that `Portfolio` puts together. One meter's adjusted baseline is kept for the report."""
+    data = solar.with_use_as(data, request.beside_solar) if request.beside_solar else data
     of_all = fit_baselines(replace(data, normal_weather=None), request.baseline)
-    baseline, on_flows = _counted(of_all)
+    (baseline, on_flows), balance = _counted(of_all), balance_of(of_all)
     roster, uncompared = baseline.saved.roster, None
-    is_applied = any(each.basis == TRAINING for each in request.adjustments)
-    in_training, to_latest, latest_scores = changes.training_changes(baseline, with_scores=is_applied)
+    in_training, to_latest, latest = changes.training_changes(
+        baseline,
+        with_models=any(each.basis == TRAINING for each in request.adjustments),
+        is_frozen=request.baseline.saved is not None,
+    )
     ledger = ledger_of(baseline).with_columns(pl.Series(TO_LATEST, by_day(baseline, to_latest)))
     ledger, adjusted = adjust(ledger, roster, request.adjustments)
     if comparison := request.comparison and request.comparison.for_meters(roster, data.anywhere):
@@ -104,10 +113,15 @@ def save_batch(request: Request, data: MeterData) -> Part[Fitted]:
     steps, listed_changes = changes.by_meter(found, roster[METER])
 
     unapplied = by_span(baseline, ledger[TO_LATEST])
-    is_at_latest = sum_by_meter(unapplied != 0, baseline.fleet.span_offsets) == 0
-    scores = np.where(is_at_latest, latest_scores, baseline.saved.models.scores)
+    is_at_latest = pl.Series("is_at_latest", sum_by_meter(unapplied != 0, baseline.fleet.span_offsets) == 0)
+    scores = baseline.saved.models.scores.copy()
+    if latest:
+        places = places_in(roster[METER], latest.roster[METER])
+        latest = latest.take(is_at_latest.gather(places).arg_true().cast(pl.Int64).to_numpy())
+        scores[places.filter(is_at_latest.gather(places))] = latest.models.scores
 
-    (prices, priced), (factors, factored) = (rates.of(data, roster) for rates in (request.price, request.carbon))
+    prices, priced = solar.prices_of(request.price, data, of_all.saved.roster, roster[METER], balance)
+    factors, factored = request.carbon.of(data, roster)
     meters = roster.select(METER, SITE, FUEL, FLOW, pl.int_range(pl.len()).alias(INDEX), prices, factors)
     months, sums = (
         (comparison.with_error(rows) if comparison else rows).join(meters, on=INDEX, maintain_order="left")
@@ -115,7 +129,7 @@ def save_batch(request: Request, data: MeterData) -> Part[Fitted]:
     )
     avoided = meters.join(estimates.by_meter(sums, INDEX), on=INDEX, how="left", maintain_order="left").drop(INDEX)
     levels = _at_both_levels(baseline, avoided[SAVINGS], to_latest, unapplied)
-    zeros = doubtful_zeros(baseline)
+    zeros = doubtful_zeros(baseline, data.zeros)
     parts = [avoided, baseline.facts.select("model", "status", *_STATISTICS), diagnose(baseline), steps, levels]
     parts.append(zeros.select(ZERO_DAYS, ZERO_KWH))
     hours = None
@@ -128,18 +142,25 @@ def save_batch(request: Request, data: MeterData) -> Part[Fitted]:
         [
             _finish(pl.concat(parts, how="horizontal")),
             baseline.facts.select(IN_FILE, USED, ASIDE, CODES, "is_bills"),
+            _unseen_days(baseline),
             zeros.drop(ZERO_DAYS, ZERO_KWH),
-            listed_changes,
+            listed_changes.with_columns(
+                is_at_latest, baseline.facts["last_reading"], last_counted(ledger, roster.height)
+            ),
         ],
         how="horizontal",
     )
     tables = {
-        "facts": table.with_columns(wants_normal=year is not None, last_counted=pl.lit(ledger[DATE].max(), pl.Date)),
+        "facts": table.with_columns(wants_normal=year is not None),
         "baselines": baseline.facts,
         "months": estimates.by_meter(months, METER, MONTH),
         "hours": hours,
         "changes": found,
-        "balance": balance_of(of_all),
+        "balance": balance,
+        "coverage": coverage_of(baseline),
+        "uses in doubt": roster.select(METER).clear()
+        if request.beside_solar
+        else solar.uses_in_doubt(of_all, data.meters),
         "sums": estimates.parts_of(sums),
         "monthly sums": estimates.parts_of(months, MONTH),
         "fuel sums": estimates.parts_of(sums, FUEL),
@@ -147,13 +168,18 @@ def save_batch(request: Request, data: MeterData) -> Part[Fitted]:
         "carbon": factored,
         "adjusted": adjusted,
         "uncompared": uncompared,
-        "save": as_rows(of_all.saved) if request.with_models else None,
+        "save": _rows_to_save(of_all.saved, latest) if request.with_models else None,
         **baseline.screened,
     }
     if request.with_equations:
         tables |= {"equations": equations_of(baseline), "days": daily_inputs(baseline, ledger)}
     shown = baseline.moved_by(added).only(roster[METER].head(1))
     return Part(tables, [*on_flows, *baseline.findings], shown if roster.height == 1 or request.with_models else None)
+
+
+def _rows_to_save(models: MeterModels, latest: MeterModels | None) -> pl.DataFrame:
+    """An adjustment for the changes of training is part of the agreed baseline."""
+    return as_rows(models).update(as_rows(latest), on=METER) if latest else as_rows(models)
 
 
 def _counted(baseline: Fitted) -> tuple[Fitted, tuple[Finding, ...]]:
@@ -171,6 +197,15 @@ def _at_both_levels(baseline: Fitted, saved: pl.Series, to_latest: Floats, unapp
     )
     latest = saved + np.where(whole == 0, np.nan, left)
     return pl.DataFrame({AT_MEAN_LEVEL: latest - whole, AT_LATEST_LEVEL: latest}).fill_nan(None)
+
+
+def _unseen_days(baseline: Fitted) -> pl.DataFrame:
+    """The counted days with weather that a training period of under a year did not have."""
+    fleet, is_short = baseline.fleet, baseline.saved.models.scores["year_covered"] < WHOLE_YEAR
+    days = fleet.length * (counted_spans(baseline) & baseline.band.extrapolated)
+    return pl.DataFrame(
+        {"unseen_days": sum_by_meter(days, fleet.span_offsets) * is_short * baseline.saved.models.fitted}
+    )
 
 
 def _finish(table: pl.DataFrame) -> pl.DataFrame:

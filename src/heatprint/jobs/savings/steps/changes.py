@@ -1,5 +1,6 @@
 """Non-routine changes in either period, and the baseline of the building as it was at the end of training."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from polars import col
 from heatprint.core.columns import METER
 from heatprint.core.models import SIGNATURES
 from heatprint.jobs.savings.steps.ledger import INDEX, counted_spans
-from heatprint.meters.baseline.fitted import Fitted
+from heatprint.meters.baseline.fitted import Fitted, MeterModels
 from heatprint.models import baselines, totals
 from heatprint.models.changes import KINDS, NONE, changes
 from heatprint.models.compiled import Floats, Records
@@ -25,28 +26,28 @@ class TrainingChanges(NamedTuple):
     rows: pl.DataFrame
     to_latest: Floats
     """What each span's baseline would gain, had the steps and drift come before training. [kWh]"""
-    scores: Records
-    """The models' scores, with the drift that training would then have shown, if that was asked for."""
+    latest: MeterModels | None
+    """The models that the meters with any would then have, if those were asked for."""
 
 
-def training_changes(baseline: Fitted, *, with_scores: bool) -> TrainingChanges:
+def training_changes(baseline: Fitted, *, with_models: bool, is_frozen: bool) -> TrainingChanges:
     """They are sought against the energy signature, as a model with a season takes part of them in."""
     fleet, models = baseline.fleet, baseline.saved.models
     signature = models.predict_signature(fleet)
-    found, to_latest = changes(fleet._replace(train=fleet.train & np.isfinite(signature)), signature, with_drift=True)
-    gain, scores = np.zeros(len(to_latest)), models.scores.copy()
-    if len(meters := np.flatnonzero(sum_by_meter(to_latest != 0, fleet.span_offsets))):
-        some, spans = meters_of(fleet._replace(hours=NO_HOURS), meters)
-        name = models.name if models.name in SIGNATURES else "auto"
-        mended = some._replace(energy=some.energy + to_latest[spans])
-        before = baseline.predicted[spans] if models.own is None else baselines.fit(some, name, for_savings=True)[1]
-        latest, after = baselines.fit(mended, name, for_savings=True)
-        gain[spans] = np.nan_to_num(after - before)
-        if with_scores:
-            totals.note_drift(latest.scores, mended)
-            for field in ("followed_drift", "block_cv_rmse"):
-                scores[field][meters] = latest.scores[field]
-    return TrainingChanges(_rows(found), gain, scores)
+    trained = fleet._replace(train=fleet.train & np.isfinite(signature) & (not is_frozen))
+    (found, to_latest), gain = changes(trained, signature, is_training=True), np.zeros(len(signature))
+    if not len(meters := np.flatnonzero(sum_by_meter(to_latest != 0, fleet.span_offsets))):
+        return TrainingChanges(_rows(found), gain, None)
+    some, spans = meters_of(fleet._replace(hours=NO_HOURS), meters)
+    name = models.name if models.name in SIGNATURES else "auto"
+    mended = some._replace(energy=some.energy + to_latest[spans])
+    before = baseline.predicted[spans] if models.own is None else baselines.fit(some, name, for_savings=True)[1]
+    latest, after = baselines.fit(mended, name, for_savings=True)
+    gain[spans] = np.nan_to_num(after - before)
+    if not with_models:
+        return TrainingChanges(_rows(found), gain, None)
+    totals.note_drift(latest.scores, mended)
+    return TrainingChanges(_rows(found), gain, replace(baseline.saved.take(meters), models=latest))
 
 
 def all_changes(baseline: Fitted, in_training: pl.DataFrame, added: Floats) -> pl.DataFrame:
@@ -57,10 +58,10 @@ def all_changes(baseline: Fitted, in_training: pl.DataFrame, added: Floats) -> p
     """
     fleet = baseline.fleet._replace(train=counted_spans(baseline))
     signature = np.nan_to_num(baseline.saved.models.predict_signature(fleet))
-    by_model = _rows(changes(fleet, baseline.predicted + added, with_drift=False)[0])
+    by_model = _rows(changes(fleet, baseline.predicted + added, is_training=False)[0])
     has_any = np.isin(np.arange(fleet.size), pl.concat([by_model, in_training.filter(kind="event")])[INDEX].to_numpy())
     some = fleet._replace(train=fleet.train & fleet.by_span(has_any))
-    by_signature = _rows(changes(some, signature, with_drift=False)[0])
+    by_signature = _rows(changes(some, signature, is_training=False)[0])
     is_short = (col("last") - col("first")).dt.total_days() < _LONGEST_CHRISTMAS
     is_christmas = is_short & (col("last").dt.offset_by("7d").dt.year() > col("first").dt.offset_by("-2d").dt.year())
     is_routine = (col("kind") == "event") & (is_christmas | _has_like(in_training, by_signature))

@@ -8,7 +8,7 @@ from heatprint.core.wording import Advice, Count, Option, Text, Words
 from heatprint.jobs.savings.steps.adjustments import TRAINING
 from heatprint.jobs.savings.steps.changes import REPORTING, TRAIN
 from heatprint.jobs.savings.steps.estimates import NORMALISED
-from heatprint.jobs.savings.steps.zeros import DOUBTFUL_ZEROS
+from heatprint.jobs.savings.steps.zeros import DOUBTFUL_ZEROS, KEPT
 from heatprint.meters.checks import Check, Checks, Facts
 from heatprint.meters.training import OK
 from heatprint.reports.display import dates, day, percent
@@ -22,7 +22,9 @@ def _changes(period: str, kind: str, several: str, advice: Words) -> Check:
 
     def one(facts: Facts) -> Text:
         own = (each for each in facts["changes"] if (each["period"], each["kind"]) == (period, kind))
-        return Text(f"Inside the {name} period, use {', and '.join(map(in_words, own))}.", advice)
+        is_applied = advice is _APPLY and facts["is_at_latest"]
+        sentence = f"Inside the {name} period, use {', and '.join(map(in_words, own))}."
+        return Text(sentence, " The baseline is adjusted for that." if is_applied else advice)
 
     is_found = col("changes").list.eval((change["period"] == period) & (change["kind"] == kind)).list.any()
     values = [f"{period}_step_kwh_day", f"{period}_step_date"] * (kind == "step")
@@ -60,6 +62,15 @@ CHECKS = Checks(
         col("status") == NOT_REPORTED,
         "no reading lies wholly in the reporting period and has its weather and drivers.",
     ),
+    Check(
+        "zeros_taken_as_real",
+        "warning",
+        col(f"{KEPT}_days").is_not_null(),
+        Text(
+            "weeks of zeros are taken as real, though like days had use.",
+            Advice("If the meter was out, add ", Option("zeros", blank="METER@PERIOD=missing"), "."),
+        ),
+    ),
     _changes(TRAIN, "step", "use stepped up or down", _APPLY),
     _changes(TRAIN, "drift", "use drifted", _APPLY),
     _changes(
@@ -75,7 +86,7 @@ CHECKS = Checks(
         lambda f: Text(
             "The saving leaves out ",
             Count(f["uncounted_days"], "day"),
-            " of the reporting period: excluded, without a usable reading",
+            " of the reporting period: excluded or without a usable reading",
             ", or in a bill that crosses its edge." if f["is_bills"] else ".",
         ),
         ["uncounted_days"],

@@ -16,6 +16,9 @@ from heatprint.readers.dataset import Anywhere
 FACTOR, COMMON = "comparison_factor", "common_half_width"
 # Of mean use. In a month that expects less, such as summer's gas, a ratio would be mostly noise. Our choice.
 _LEAST_USE = 0.25
+# A meter is odd if its change is so far from the median of its fuel, both as a part of its use and in median absolute
+# deviations, among so many meters. These are our own choices.
+_ODD_CHANGE, _ODD_DEVIATIONS, _FEWEST_TO_JUDGE = 0.3, 7.5, 3
 _ANY_FUEL = ""
 _LEAVES = col(FLOW).is_in(LEAVING).fill_null(False)
 _OUTWARD = "export"  # The group of the meters whose energy leaves, whatever their fuel.
@@ -38,6 +41,8 @@ class Comparison:
     """How many have both a baseline and readings."""
     has_fuels: bool
     screened: Screened
+    odd: tuple[str, ...]
+    """Those that were left out, as they changed unlike the rest."""
     fuels: pl.DataFrame | None = None
     """The fuel that each treated meter of a batch is compared by."""
 
@@ -49,8 +54,11 @@ class Comparison:
         own = own.filter(~_LEAVES)
         keyed = pl.concat([own.drop_nulls(FUEL), own.with_columns(pl.lit(_ANY_FUEL).alias(FUEL)), outward])
         months, meters = sums_of(ledger_of(untreated), untreated.saved.models.scores, untreated.confidence)
+        odd = _odd(meters.join(own, on=INDEX))
+        keyed = keyed.filter(~col(INDEX).is_in(odd.implode()))
         ratios = _ratios(months, keyed, FUEL, MONTH), _ratios(meters, keyed, FUEL)
-        return cls(*ratios, tuple(untreated.facts[METER]), meters.height, not own[FUEL].has_nulls(), untreated.screened)
+        ids, has_fuels = untreated.facts[METER], not own[FUEL].has_nulls()
+        return cls(*ratios, tuple(ids), meters.height - len(odd), has_fuels, untreated.screened, tuple(ids.gather(odd)))
 
     def for_meters(self, roster: pl.DataFrame, anywhere: Anywhere) -> Self:
         """Fuels are kept apart if every meter has one."""
@@ -77,6 +85,16 @@ class Comparison:
     def _with_fuel(self, rows: pl.DataFrame) -> pl.DataFrame:
         assert self.fuels is not None
         return rows.with_columns(self.fuels[FUEL].gather(rows[INDEX]))
+
+
+def _odd(meters: pl.DataFrame) -> pl.Series:
+    """A building that was vacated or enlarged says nothing of what all of them shared."""
+    change = (col(ENERGY) - col(PREDICTED)) / (col("size") * col(DAYS))
+    distance = (change - change.median()).abs()
+    is_odd = (
+        (distance > _ODD_CHANGE) & (distance > _ODD_DEVIATIONS * distance.median()) & (pl.len() >= _FEWEST_TO_JUDGE)
+    )
+    return meters.filter(is_odd.over(FUEL))[INDEX].sort()
 
 
 def _ratios(sums: pl.DataFrame, meters: pl.DataFrame, *keys: str) -> pl.DataFrame:

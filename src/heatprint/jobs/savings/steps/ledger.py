@@ -12,6 +12,7 @@ from heatprint.models.layout import Fleet, offsets_of, ranges, sum_by_meter
 
 # A meter's place in the roster; the model's use; the adjustments to it; and the baseline after all corrections.
 INDEX, MODELLED, ADJUSTMENT, PREDICTED = "index", "model_kwh", "adjustment_kwh", "predicted"
+OUTSIDE = "kelvin_days_outside"
 DATE, MONTH, DAYS, HALF = "date", "month", "days", "half_width"
 
 
@@ -48,15 +49,21 @@ def ledger_of(baseline: Fitted) -> pl.DataFrame:
             DATE: pl.Series(ranges(fleet.span_day()[spans], length)).cast(pl.Date),
             ENERGY: by_day(baseline, fleet.energy),
             MODELLED: by_day(baseline, baseline.predicted),
+            OUTSIDE: by_day(baseline, totals.kelvins_outside(fleet, baseline.saved.models.scores)),
         }
     ).with_columns(
         col(DATE).dt.month_start().alias(MONTH), pl.lit(0.0).alias(ADJUSTMENT), col(MODELLED).alias(PREDICTED)
     )
 
 
+def last_counted(ledger: pl.DataFrame, meters: int) -> pl.Series:
+    ends = ledger.group_by(INDEX).agg(col(DATE).max())
+    return pl.repeat(None, meters, dtype=pl.Date, eager=True).scatter(ends[INDEX], ends[DATE]).alias("last_counted")
+
+
 def sums_of(ledger: pl.DataFrame, scores: Records, confidence: float) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The sums by meter and month, and by meter, each with the half-width of its predicted use."""
-    amounts = MODELLED, ADJUSTMENT, PREDICTED, ENERGY
+    amounts = MODELLED, ADJUSTMENT, PREDICTED, ENERGY, OUTSIDE
     months = (
         ledger.group_by(INDEX, MONTH, maintain_order=True)
         .agg(col(amounts).sum(), pl.len().cast(pl.Int64).alias(DAYS), middle=col(DATE).to_physical().mean())
@@ -68,7 +75,7 @@ def sums_of(ledger: pl.DataFrame, scores: Records, confidence: float) -> tuple[p
 
     def with_half_width(rows: pl.DataFrame) -> pl.DataFrame:
         index, predicted, days, middle = (rows[name].to_numpy() for name in (INDEX, PREDICTED, DAYS, "middle"))
-        half = totals.half_width(scores[index], predicted, days, middle, confidence)
+        half = totals.half_width(scores[index], predicted, days, middle, confidence, rows[OUTSIDE].to_numpy())
         half[scores["rows"][index] == 0] = 0  # A baseline of zero is exact.
         return rows.drop("middle").with_columns(pl.Series(HALF, half))
 

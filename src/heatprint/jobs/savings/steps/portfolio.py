@@ -13,11 +13,12 @@ from heatprint.core.findings import Finding, worst_first
 from heatprint.core.periods import Period
 from heatprint.core.wording import Option, Text, listed
 from heatprint.jobs.savings.steps import estimates
-from heatprint.jobs.savings.steps.adjustments import Adjustment, is_named
+from heatprint.jobs.savings.steps.adjustments import TRAINING, Adjustment, is_named
 from heatprint.jobs.savings.steps.batch import Request
 from heatprint.jobs.savings.steps.checks import CHECKS
 from heatprint.jobs.savings.steps.ledger import DAYS, MONTH
 from heatprint.jobs.savings.steps.project import with_project
+from heatprint.jobs.savings.steps.solar import refuse_if_counted_twice
 from heatprint.jobs.savings.steps.zeros import refuse_if_doubtful
 from heatprint.meters.baseline import checks as baseline_checks
 from heatprint.meters.baseline.fitted import Fitted
@@ -52,7 +53,8 @@ class Portfolio:
     @classmethod
     def of(cls, parts: Parts[Fitted], request: Request, origin: Origin, excluded: pl.DataFrame | None) -> Self:
         refuse_if_idle(baselines := parts.scan("baselines"), request.baseline)
-        refuse_if_doubtful(parts.scan("facts"))
+        refuse_if_counted_twice(parts.scan("facts"), parts.scan("uses in doubt"))
+        refuse_if_doubtful(parts.scan("facts"), request.zeros)
         for rates in (request.price, request.carbon):
             rates.refuse_if_unclear(parts.scan(rates.option))
         last, period = parts.scan("facts").select(col("last_counted").max()).collect().item(), request.reporting
@@ -60,18 +62,19 @@ class Portfolio:
             why = "no reading lies wholly in it and has its weather."
             raise bad_option(Option("reporting", str(period)), why, code="no_usable_data")
         adjusted = parts.scan("adjusted").group_by("number").sum().sort("number").collect()
-        _refuse_idle_amendments(baselines, excluded, request.adjustments, adjusted["days"])
+        _refuse_idle_amendments(baselines, excluded, request.adjustments, adjusted)
         if request.comparison:
             _refuse_unfit_comparison(baselines, request.comparison.ids, parts.scan("uncompared"))
         total, size = estimates.of_portfolio(parts.scan("sums").collect()), baselines.select(pl.len()).collect().item()
+        months = estimates.of_portfolio(parts.scan("monthly sums").collect(), MONTH)
         return cls(
             parts,
             request,
             origin,
             excluded,
             replace(period, last=last or period.first) if period.last == Period().last else period,
-            with_project(total.with_columns(meters_lacking=size - col("meters")), request.project),
-            estimates.of_portfolio(parts.scan("monthly sums").collect(), MONTH),
+            with_project(total.with_columns(meters_lacking=size - col("meters")), months, request.project),
+            months,
             tuple(zip(request.adjustments, adjusted["added"], strict=True)),
         )
 
@@ -84,6 +87,9 @@ class Portfolio:
         ]
         for finding in self.untreated.findings if self.untreated else ():
             found.append(replace(finding, text=Text("Among the comparison meters: ", finding.text)))
+        if odd := self.request.comparison and self.request.comparison.odd:
+            why = f"Left out of the comparison, as use changed far more than that of the others: {listed(odd)}."
+            found.append(Finding("odd_comparison_meters", "warning", why, odd))
         if self.request.with_equations and not self.has_workbook:
             why = "The workbook has values and no formulas, as the counted days would not fit in a sheet."
             found.append(Finding("no_formulas", "warning", why))
@@ -136,7 +142,7 @@ class Portfolio:
 
 
 def _refuse_idle_amendments(
-    meters: pl.LazyFrame, excluded: pl.DataFrame | None, adjustments: tuple[Adjustment, ...], days: pl.Series
+    meters: pl.LazyFrame, excluded: pl.DataFrame | None, adjustments: tuple[Adjustment, ...], effects: pl.DataFrame
 ) -> None:
     """One that touches nothing has a mistake in it."""
     of_exclusions = [] if excluded is None else excluded[METER].drop_nulls().unique(maintain_order=True).to_list()
@@ -146,9 +152,15 @@ def _refuse_idle_amendments(
         if unknown := [name for name, column in zip(names, found, strict=True) if not column[0]]:
             why = f"there is no meter or site {listed(unknown)}. Inspect the readings to list their meters."
             raise InputError(Option(option), ": ", why, code="bad_option", subjects=unknown)
-    for each, touched in zip(adjustments, days, strict=True):
-        if not touched:
+    for each, (count, days) in zip(adjustments, effects.select("meters", "days").rows(), strict=True):
+        if each.basis == TRAINING and not days:
+            why = "no step or drift was found in the baseline period. If you know of one, train on the time after it, "
+            raise bad_option(Option("adjust", TRAINING), why, "or state its amount.")
+        if not days:
             raise bad_option(Option("adjust", str(each.period)), "no counted day of the reporting period lies in it.")
+        if each.meter and count > 1 and each.basis in ("total", "day"):
+            why = f'"{each.meter}" has {count} meters, and each would gain the whole amount. Name one of them.'
+            raise bad_option("adjust", why, code="ambiguous")
 
 
 def _refuse_unfit_comparison(meters: pl.LazyFrame, untreated: tuple[str, ...], uncompared: pl.LazyFrame) -> None:

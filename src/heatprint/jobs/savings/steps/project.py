@@ -7,12 +7,10 @@ from polars import col
 
 from heatprint.core.columns import with_interval
 from heatprint.jobs.savings.steps.estimates import COST, SAVINGS
-from heatprint.jobs.savings.steps.ledger import DAYS, PREDICTED
+from heatprint.jobs.savings.steps.ledger import DAYS, MONTH, PREDICTED
 
-CLAIMED, PAYBACK = "claimed_kwh", "payback_years"
-_YEAR_DAYS = 365
-# A shorter period is not scaled to a year, as savings follow the seasons. Our choice.
-NEARLY_A_YEAR = 300  # [days]
+CLAIMED, PAYBACK, ANNUAL = "claimed_kwh", "payback_years", "annual_savings"
+_MONTH_DAYS = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 
 
 @dataclass(frozen=True)
@@ -32,21 +30,41 @@ class Project:
     currency: str | None = None
 
 
-def with_project(total: pl.DataFrame, project: Project) -> pl.DataFrame:
-    """The total with the claim for its days, the part of that which was saved, and the simple payback.
+def with_project(total: pl.DataFrame, months: pl.DataFrame, project: Project) -> pl.DataFrame:
+    """The total with a year's saving, the claim for its days, the part of the claim that was saved, and the payback.
 
     payback = investment / (avoided cost a year)    [years]
     """
-    years = col(DAYS) / col("meters") / _YEAR_DAYS
-    years = pl.when(years * _YEAR_DAYS >= NEARLY_A_YEAR).then(years)
+    predicted, saved, cost = (pl.lit(each, pl.Float64) for each in _a_year(months))
     claim, investment = project.claim, pl.lit(project.investment, pl.Float64)
-    claimed = (
-        pl.lit(None, pl.Float64) if claim is None else claim.amount * (col(PREDICTED) if claim.is_share else years)
+    amount = pl.lit(claim and claim.amount, pl.Float64)
+    share = amount if claim and claim.is_share else amount / predicted
+    realisation = col(SAVINGS) / col(PREDICTED) / amount if claim and claim.is_share else saved / amount
+    money, least, most = map(col, with_interval(COST))
+    paybacks = (
+        pl.when(each * cost / money > 0).then(investment * money / (each * cost)) for each in (money, most, least)
     )
-    cost, least, most = map(col, with_interval(COST))
-    paybacks = (pl.when(saved > 0).then(investment * years / saved) for saved in (cost, most, least))
     return total.with_columns(
-        claimed.alias(CLAIMED),
-        (col(SAVINGS) / claimed).alias("realisation"),
-        *(payback.alias(name) for payback, name in zip(paybacks, with_interval(PAYBACK), strict=True)),
+        saved.alias(ANNUAL),
+        (share * col(PREDICTED)).alias(CLAIMED),
+        realisation.alias("realisation"),
+        *(
+            pl.when(cost > 0).then(each).alias(name)
+            for each, name in zip(paybacks, with_interval(PAYBACK), strict=True)
+        ),
     )
+
+
+def _a_year(months: pl.DataFrame) -> tuple[float | None, ...]:
+    """Expected use, saving and avoided cost of a year in which each calendar month has its mean of the counted days.
+
+    Savings follow the seasons, so there are none unless every month was counted.
+    """
+    amounts = (PREDICTED, SAVINGS, COST)
+    daily = months.group_by(col(MONTH).dt.month()).agg(
+        pl.when(~col(name).has_nulls()).then(col(name).sum() / (col(DAYS) / col("meters")).sum()) for name in amounts
+    )
+    if daily.height < len(_MONTH_DAYS):
+        return (None,) * len(amounts)
+    monthly = daily.sort(MONTH).select(col(amounts) * pl.Series(_MONTH_DAYS))
+    return tuple(None if column.has_nulls() else float(column.sum()) for column in monthly)
