@@ -143,7 +143,9 @@ def test_the_baseline_of_another_fuel_is_refused(tmp_path):
         savings(retrofitted().rename({"energy_kwh": "gas_kwh"}), load=tmp_path / "agreed.json")
 
 
-def test_a_baseline_of_summer_alone_says_so_first_and_has_a_wider_interval():
-    year, summer = (savings(retrofitted(0.2, signature(60, 20)), train=each) for each in (YEAR, "2023-05..2023-09"))
+def test_a_baseline_of_summer_alone_says_so_first_and_is_refused_for_a_heating_fuel():
+    year, summer = (savings(retrofitted(), train=each) for each in (YEAR, "2023-05..2023-09"))
     assert summary_of(summer).conclusion[0].startswith("The baseline is a guess on")
     assert row_of(summer)["savings_lower"] < row_of(year)["savings"] < row_of(summer)["savings_upper"]
+    with pytest.raises(heatprint.InputError, match="Train on a winter"):
+        savings(retrofitted().rename({"energy_kwh": "gas_kwh"}), train="2023-05..2023-09")

@@ -125,7 +125,7 @@ def test_comparison_meters_take_out_a_change_that_all_buildings_shared():
 
 
 def test_a_comparison_meter_that_was_vacated_is_named_and_left_out():
-    untreated = fleet(retrofitted(0.9 * (seed == 1), seed=seed) for seed in range(1, 6))
+    untreated = fleet(retrofitted(0.6 * (seed == 1), seed=seed) for seed in range(1, 6))
     result = savings(retrofitted(), comparison=untreated)
     assert row_of(result)["savings_fraction"] == pytest.approx(0.2, abs=0.01)
     assert [each.subjects for each in result.findings if each.code == "odd_comparison_meters"] == [("m000",)]

@@ -16,6 +16,7 @@ from heatprint.models.layout import YEAR, Fleet
 
 _MONTH = YEAR / 12
 _TAIL_FREEDOM = 4  # Totals' errors follow Student's t far better than the normal curve.
+_LEAST_ERROR = 0.12  # Of mean use, in new weather: a close fit in summer says nothing of winter.
 _LARGEST_SCALE = 0.4  # Of the error, as a part of expected use,
 _LEAST_USE = 0.1  # which counts as at least this part of mean use.
 
@@ -37,7 +38,7 @@ class Drift(NamedTuple):
     """Of the held-out error, for each kelvin by which the days lie outside the trained temperatures."""
 
 
-DRIFT = Drift(floor=0.0364, lasting=0.794, passing=1.23, growth=2.78, missing_season=0.05, extrapolation=0.992)
+DRIFT = Drift(floor=0.0363, lasting=0.797, passing=1.26, growth=2.77, missing_season=0.0619, extrapolation=0.744)
 # Meters of one estate drift together. Their errors are taken to have this correlation.
 METER_CORRELATION = 0.1
 # Sums of heavy-tailed errors have a wider middle than their root sum of squares.
@@ -94,7 +95,7 @@ def half_width(
     # A meter that only consumes cannot be out by much more than was expected of it, as a gas meter in July shows.
     use = np.maximum(predicted, _LEAST_USE * mean * days)
     most = np.where(scores["mean"] < mean, np.inf, _LARGEST_SCALE * use)
-    unseen = drift.extrapolation * scores["held_out_cv_rmse"] * mean * outside  # In new weather it can.
+    unseen = drift.extrapolation * np.maximum(scores["held_out_cv_rmse"], _LEAST_ERROR) * mean * outside
     return np.asarray(
         t_quantile(_TAIL_FREEDOM, confidence) * np.hypot(np.minimum(np.sqrt(variance) * days, most), unseen)
     )

@@ -231,7 +231,8 @@ def savings(
         parts = plan.map(partial(save_batch, mapped), asked)
         found = Portfolio.of(parts, mapped, plan.origin(parts), excluded)
         if (unshared := unshared_days(parts.scan("facts"), parts.scan("coverage"))) is not None:
-            plan.exclude(excluded := inputs.all_exclusions(unshared, excluded))
+            mapped = replace(mapped, baseline=replace(baseline, uncounted=unshared))
+            excluded = inputs.all_exclusions(unshared, excluded)
             parts = plan.map(partial(save_batch, mapped), asked, stage="shared days")
             found = Portfolio.of(parts, mapped, plan.origin(parts), excluded)
         if path := outputs["save"]:

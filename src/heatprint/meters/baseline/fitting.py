@@ -1,6 +1,6 @@
 """Baselines for a batch of meters: assemble, fit or load, predict, and judge."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -17,7 +17,7 @@ from heatprint.meters.baseline.demand import demand
 from heatprint.meters.baseline.fitted import Fitted, MeterModels
 from heatprint.meters.baseline.modelled import Modelled, with_zero_baselines, with_zeros_by_model, with_zeros_of_sites
 from heatprint.meters.baseline.reporting import by_bins, comparison
-from heatprint.meters.calendar import kinds_in
+from heatprint.meters.calendar import days_in, kinds_in
 from heatprint.meters.day_types import distinct_weekdays, weekdays_with_terms, with_day_types
 from heatprint.meters.flows import as_net_use
 from heatprint.meters.inputs import SEVERAL_METERS, MeterData
@@ -30,6 +30,7 @@ from heatprint.models import baselines, changepoint, totals
 from heatprint.models.baselines import Baselines
 from heatprint.models.changepoint.forms import FORMS
 from heatprint.models.compiled import Flags, Floats
+from heatprint.models.days import Grid
 from heatprint.models.intervals import band
 from heatprint.models.layout import Fleet, offsets_of, sum_by_meter
 
@@ -49,6 +50,8 @@ class Request:
     """Whether the models must reproduce their training totals, and equations get day types."""
     working_hours: WorkingHours = WorkingHours.parse(USUAL_HOURS)  # noqa: RUF009
     trials: int = TRIALS
+    uncounted: pl.DataFrame | None = field(default=None, compare=False)
+    """Periods, laid out like a calendar, that are no part of `reporting`. Screening still sees their readings."""
 
     @property
     def needed(self) -> tuple[Period, ...]:
@@ -83,6 +86,9 @@ def fit_baselines(data: MeterData, request: Request) -> Fitted:
 
     interval = band(fleet, models.scores, predicted, request.confidence)
     reporting = _reporting_spans(fleet, models, request.reporting) & np.isfinite(predicted)
+    if request.uncounted is not None:
+        days = days_in(request.uncounted, assembly.roster, Grid(fleet.day_offsets, fleet.first_day))
+        reporting &= fleet.span_means(days.astype(np.float64)) == 0
     parts = [
         columns.identity(assembly.roster, models, status),
         columns.fit(models, sum_by_meter(fleet.length * (reporting & np.isfinite(fleet.energy)), fleet.span_offsets)),

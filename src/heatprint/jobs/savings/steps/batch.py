@@ -16,7 +16,7 @@ from heatprint.jobs.savings.steps.balance import balance_of
 from heatprint.jobs.savings.steps.by_hour import savings_by_hour
 from heatprint.jobs.savings.steps.checks import NOT_REPORTED
 from heatprint.jobs.savings.steps.comparison import Comparison
-from heatprint.jobs.savings.steps.diagnostics import diagnose
+from heatprint.jobs.savings.steps.diagnostics import diagnose, unseen_days
 from heatprint.jobs.savings.steps.equation import daily_inputs, equations_of
 from heatprint.jobs.savings.steps.estimates import AT_LATEST_LEVEL, AT_MEAN_LEVEL, NORMALISED, SAVINGS, around
 from heatprint.jobs.savings.steps.ledger import (
@@ -50,7 +50,7 @@ from heatprint.meters.screening.outcome import Screening
 from heatprint.meters.training import OK, ZERO_BASELINE
 from heatprint.meters.zeros import ZeroAnswers
 from heatprint.models.compiled import Floats
-from heatprint.models.layout import WHOLE_YEAR, sum_by_meter
+from heatprint.models.layout import sum_by_meter
 from heatprint.runner.parts import Part
 lazy from heatprint.meters.baseline.saved import as_rows
 
@@ -142,7 +142,7 @@ def save_batch(request: Request, data: MeterData) -> Part[Fitted]:
         [
             _finish(pl.concat(parts, how="horizontal")),
             baseline.facts.select(IN_FILE, USED, ASIDE, CODES, "is_bills"),
-            _unseen_days(baseline),
+            unseen_days(baseline),
             zeros.drop(ZERO_DAYS, ZERO_KWH),
             listed_changes.with_columns(
                 is_at_latest, baseline.facts["last_reading"], last_counted(ledger, roster.height)
@@ -197,15 +197,6 @@ def _at_both_levels(baseline: Fitted, saved: pl.Series, to_latest: Floats, unapp
     )
     latest = saved + np.where(whole == 0, np.nan, left)
     return pl.DataFrame({AT_MEAN_LEVEL: latest - whole, AT_LATEST_LEVEL: latest}).fill_nan(None)
-
-
-def _unseen_days(baseline: Fitted) -> pl.DataFrame:
-    """The counted days with weather that a training period of under a year did not have."""
-    fleet, is_short = baseline.fleet, baseline.saved.models.scores["year_covered"] < WHOLE_YEAR
-    days = fleet.length * (counted_spans(baseline) & baseline.band.extrapolated)
-    return pl.DataFrame(
-        {"unseen_days": sum_by_meter(days, fleet.span_offsets) * is_short * baseline.saved.models.fitted}
-    )
 
 
 def _finish(table: pl.DataFrame) -> pl.DataFrame:

@@ -16,6 +16,7 @@ from heatprint.jobs.savings.steps import estimates
 from heatprint.jobs.savings.steps.adjustments import TRAINING, Adjustment, is_named
 from heatprint.jobs.savings.steps.batch import Request
 from heatprint.jobs.savings.steps.checks import CHECKS
+from heatprint.jobs.savings.steps.diagnostics import refuse_without_winter
 from heatprint.jobs.savings.steps.ledger import DAYS, MONTH
 from heatprint.jobs.savings.steps.project import with_project
 from heatprint.jobs.savings.steps.solar import refuse_if_counted_twice
@@ -55,6 +56,7 @@ class Portfolio:
         refuse_if_idle(baselines := parts.scan("baselines"), request.baseline)
         refuse_if_counted_twice(parts.scan("facts"), parts.scan("uses in doubt"))
         refuse_if_doubtful(parts.scan("facts"), request.zeros)
+        refuse_without_winter(parts.scan("facts"))
         for rates in (request.price, request.carbon):
             rates.refuse_if_unclear(parts.scan(rates.option))
         last, period = parts.scan("facts").select(col("last_counted").max()).collect().item(), request.reporting

@@ -47,13 +47,14 @@ def uses_in_doubt(baseline: Fitted, listed: pl.DataFrame | None) -> pl.DataFrame
 
 
 def _contradicts(site: Fitted, meter: str, flow: str) -> bool:
-    """By the slope of the use's daily changes on those of the generation that stays on the site."""
+    """By the slope of the use's daily changes on those of the generation that stays on site, weather aside."""
     days = site.spans().join(site.saved.roster, on=METER).sort("timestamp")
+    days = days.with_columns(col(ENERGY) - col(PREDICTED), is_lit=_IS_GENERATION & (col(ENERGY) < 0))
     kept = pl.when(_IS_GENERATION).then(-col(ENERGY)).when(_IS_EXPORT).then(ENERGY)
     pairs = days.group_by("timestamp", maintain_order=True).agg(
-        use=col(ENERGY).filter(col(METER) == meter).first(), kept=kept.sum()
+        use=col(ENERGY).filter(col(METER) == meter).first(), kept=kept.sum(), is_lit=col("is_lit").any()
     )
-    use, generated = pairs.filter(col("kept") > 0).select(col("use", "kept").diff()).drop_nulls().to_numpy().T
+    use, generated = pairs.filter("is_lit").select(col("use", "kept").diff()).drop_nulls().to_numpy().T
     if len(use) < _FEWEST_DAYS or not generated.any():
         return flow == "consumption" and site.is_bills  # A few bills cannot vouch for a title such as "Usage".
     slope = generated @ use / (generated @ generated)
