@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import polars as pl
 from polars import col
 
@@ -18,7 +17,8 @@ from heatprint.jobs.savings.steps.checks import NOT_REPORTED
 from heatprint.jobs.savings.steps.comparison import Comparison
 from heatprint.jobs.savings.steps.diagnostics import diagnose, unseen_days
 from heatprint.jobs.savings.steps.equation import daily_inputs, equations_of
-from heatprint.jobs.savings.steps.estimates import AT_LATEST_LEVEL, AT_MEAN_LEVEL, NORMALISED, SAVINGS, around
+from heatprint.jobs.savings.steps.estimates import NORMALISED, SAVINGS, around
+from heatprint.jobs.savings.steps.latest_level import LatestLevel
 from heatprint.jobs.savings.steps.ledger import (
     DAYS,
     INDEX,
@@ -27,7 +27,6 @@ from heatprint.jobs.savings.steps.ledger import (
     PREDICTED,
     by_day,
     by_span,
-    counted_spans,
     last_counted,
     ledger_of,
     sums_of,
@@ -44,12 +43,10 @@ from heatprint.meters.flows import restating_meters
 from heatprint.meters.inputs import MeterData
 from heatprint.meters.normal_year import normal_year
 from heatprint.meters.prices import Rates
-from heatprint.meters.roster import places_in
 from heatprint.meters.screening.account import ASIDE, IN_FILE, USED, with_meters_left_out
 from heatprint.meters.screening.outcome import Screening
 from heatprint.meters.training import OK, ZERO_BASELINE
 from heatprint.meters.zeros import ZeroAnswers
-from heatprint.models.compiled import Floats
 from heatprint.models.layout import sum_by_meter
 from heatprint.runner.parts import Part
 lazy from heatprint.meters.baseline.saved import as_rows
@@ -99,37 +96,26 @@ def save_batch(request: Request, data: MeterData) -> Part[Fitted]:
     of_all = fit_baselines(replace(data, normal_weather=None), request.baseline)
     (baseline, on_flows), balance = _counted(of_all), balance_of(of_all)
     roster, uncompared = baseline.saved.roster, None
-    in_training, to_latest, latest = changes.training_changes(
-        baseline,
-        with_models=any(each.basis == TRAINING for each in request.adjustments),
-        is_frozen=request.baseline.saved is not None,
-    )
-    ledger = ledger_of(baseline).with_columns(pl.Series(TO_LATEST, by_day(baseline, to_latest)))
+    in_training, to_latest = changes.training_changes(baseline, is_frozen=request.baseline.saved is not None)
+    latest = LatestLevel.of(baseline, to_latest, with_drift=any(each.basis == TRAINING for each in request.adjustments))
+    ledger = ledger_of(baseline).with_columns(pl.Series(TO_LATEST, by_day(baseline, latest.gain)))
     ledger, adjusted = adjust(ledger, roster, request.adjustments)
     if comparison := request.comparison and request.comparison.for_meters(roster, data.anywhere):
         ledger, uncompared = comparison.correct(ledger)
     added = by_span(baseline, ledger[PREDICTED] - ledger[MODELLED])
     found = changes.all_changes(baseline, in_training, added)
     steps, listed_changes = changes.by_meter(found, roster[METER])
-
-    unapplied = by_span(baseline, ledger[TO_LATEST])
-    is_at_latest = pl.Series("is_at_latest", sum_by_meter(unapplied != 0, baseline.fleet.span_offsets) == 0)
-    scores = baseline.saved.models.scores.copy()
-    if latest:
-        places = places_in(roster[METER], latest.roster[METER])
-        latest = latest.take(is_at_latest.gather(places).arg_true().cast(pl.Int64).to_numpy())
-        scores[places.filter(is_at_latest.gather(places))] = latest.models.scores
+    is_at_latest = sum_by_meter(by_span(baseline, ledger[TO_LATEST]) != 0, baseline.fleet.span_offsets) == 0
 
     prices, priced = solar.prices_of(request.price, data, of_all.saved.roster, roster[METER], balance)
     factors, factored = request.carbon.of(data, roster)
     meters = roster.select(METER, SITE, FUEL, FLOW, pl.int_range(pl.len()).alias(INDEX), prices, factors)
     months, sums = (
         (comparison.with_error(rows) if comparison else rows).join(meters, on=INDEX, maintain_order="left")
-        for rows in sums_of(ledger, scores, baseline.confidence)
+        for rows in sums_of(ledger, latest.scores(is_at_latest), baseline.confidence)
     )
     avoided = meters.join(estimates.by_meter(sums, INDEX), on=INDEX, how="left", maintain_order="left").drop(INDEX)
-    levels = _at_both_levels(baseline, avoided[SAVINGS], to_latest, unapplied)
-    zeros = doubtful_zeros(baseline, data.zeros)
+    levels, zeros = latest.both_savings(avoided[SAVINGS], is_at_latest), doubtful_zeros(baseline, data.zeros)
     parts = [avoided, baseline.facts.select("model", "status", *_STATISTICS), diagnose(baseline), steps, levels]
     parts.append(zeros.select(ZERO_DAYS, ZERO_KWH))
     hours = None
@@ -138,29 +124,24 @@ def save_batch(request: Request, data: MeterData) -> Part[Fitted]:
         parts.append(peaks.to_frame())
     if year := normal_year(data, baseline.saved.terms, roster, baseline.saved.models.name):
         parts.append(normalised_savings(baseline, year, avoided))
-    table = pl.concat(
-        [
-            _finish(pl.concat(parts, how="horizontal")),
-            baseline.facts.select(IN_FILE, USED, ASIDE, CODES, "is_bills"),
-            unseen_days(baseline),
-            zeros.drop(ZERO_DAYS, ZERO_KWH),
-            listed_changes.with_columns(
-                is_at_latest, baseline.facts["last_reading"], last_counted(ledger, roster.height)
-            ),
-        ],
-        how="horizontal",
+    workings = [
+        baseline.facts.select(IN_FILE, USED, ASIDE, CODES, "is_bills", "last_reading"),
+        unseen_days(baseline),
+        zeros.drop(ZERO_DAYS, ZERO_KWH),
+        listed_changes,
+    ]
+    table = pl.concat([_finish(pl.concat(parts, how="horizontal")), *workings], how="horizontal").with_columns(
+        last_counted(ledger, roster.height), is_at_latest=is_at_latest, wants_normal=year is not None
     )
     tables = {
-        "facts": table.with_columns(wants_normal=year is not None),
+        "facts": table,
         "baselines": baseline.facts,
         "months": estimates.by_meter(months, METER, MONTH),
         "hours": hours,
         "changes": found,
         "balance": balance,
         "coverage": coverage_of(baseline),
-        "uses in doubt": roster.select(METER).clear()
-        if request.beside_solar
-        else solar.uses_in_doubt(of_all, data.meters),
+        "uses in doubt": None if request.beside_solar else solar.uses_in_doubt(of_all, data.meters),
         "sums": estimates.parts_of(sums),
         "monthly sums": estimates.parts_of(months, MONTH),
         "fuel sums": estimates.parts_of(sums, FUEL),
@@ -168,7 +149,7 @@ def save_batch(request: Request, data: MeterData) -> Part[Fitted]:
         "carbon": factored,
         "adjusted": adjusted,
         "uncompared": uncompared,
-        "save": _rows_to_save(of_all.saved, latest) if request.with_models else None,
+        "save": _rows_to_save(of_all.saved, latest.applied(is_at_latest)) if request.with_models else None,
         **baseline.screened,
     }
     if request.with_equations:
@@ -187,16 +168,6 @@ def _counted(baseline: Fitted) -> tuple[Fitted, tuple[Finding, ...]]:
     restating, findings = restating_meters(baseline.saved.roster)
     ids, screened = baseline.facts[METER], with_meters_left_out(baseline.screened, restating, "net_left_out")
     return replace(baseline.only(ids.filter(~ids.is_in(restating.implode()))), screened=screened), findings
-
-
-def _at_both_levels(baseline: Fitted, saved: pl.Series, to_latest: Floats, unapplied: Floats) -> pl.DataFrame:
-    """Where training has a step or a drift, the saving against its mean level and against its latest."""
-    whole, left = (
-        sum_by_meter(np.where(counted_spans(baseline), energy, 0.0), baseline.fleet.span_offsets)
-        for energy in (to_latest, unapplied)
-    )
-    latest = saved + np.where(whole == 0, np.nan, left)
-    return pl.DataFrame({AT_MEAN_LEVEL: latest - whole, AT_LATEST_LEVEL: latest}).fill_nan(None)
 
 
 def _finish(table: pl.DataFrame) -> pl.DataFrame:

@@ -1,53 +1,30 @@
-"""Non-routine changes in either period, and the baseline of the building as it was at the end of training."""
-
-from dataclasses import replace
-from typing import NamedTuple
+"""Non-routine changes in either period: steps, passing events and drift."""
 
 import numpy as np
 import polars as pl
 from polars import col
 
 from heatprint.core.columns import METER
-from heatprint.core.models import SIGNATURES
 from heatprint.jobs.savings.steps.ledger import INDEX, counted_spans
-from heatprint.meters.baseline.fitted import Fitted, MeterModels
-from heatprint.models import baselines, totals
+from heatprint.meters.baseline.fitted import Fitted
 from heatprint.models.changes import KINDS, NONE, changes
 from heatprint.models.compiled import Floats, Records
-from heatprint.models.layout import NO_HOURS, YEAR, sum_by_meter
-from heatprint.models.windows import meters_of
+from heatprint.models.layout import YEAR
 
 PERIODS = TRAIN, REPORTING = "train", "reporting"
 _SAME_TIME = 31  # Two changes are one if they start within so many days, give or take whole years. Our choice.
 _LONGEST_CHRISTMAS = 28  # An event of fewer days that touches 25 December to 2 January is routine.
 
 
-class TrainingChanges(NamedTuple):
-    rows: pl.DataFrame
-    to_latest: Floats
-    """What each span's baseline would gain, had the steps and drift come before training. [kWh]"""
-    latest: MeterModels | None
-    """The models that the meters with any would then have, if those were asked for."""
+def training_changes(baseline: Fitted, *, is_frozen: bool) -> tuple[pl.DataFrame, Floats]:
+    """Those of training, and what each span would have used more had its steps and drift come first. [kWh]
 
-
-def training_changes(baseline: Fitted, *, with_models: bool, is_frozen: bool) -> TrainingChanges:
-    """They are sought against the energy signature, as a model with a season takes part of them in."""
-    fleet, models = baseline.fleet, baseline.saved.models
-    signature = models.predict_signature(fleet)
+    They are sought against the energy signature, as a model with a season takes part of them in.
+    """
+    fleet, signature = baseline.fleet, baseline.saved.models.predict_signature(baseline.fleet)
     trained = fleet._replace(train=fleet.train & np.isfinite(signature) & (not is_frozen))
-    (found, to_latest), gain = changes(trained, signature, is_training=True), np.zeros(len(signature))
-    if not len(meters := np.flatnonzero(sum_by_meter(to_latest != 0, fleet.span_offsets))):
-        return TrainingChanges(_rows(found), gain, None)
-    some, spans = meters_of(fleet._replace(hours=NO_HOURS), meters)
-    name = models.name if models.name in SIGNATURES else "auto"
-    mended = some._replace(energy=some.energy + to_latest[spans])
-    before = baseline.predicted[spans] if models.own is None else baselines.fit(some, name, for_savings=True)[1]
-    latest, after = baselines.fit(mended, name, for_savings=True)
-    gain[spans] = np.nan_to_num(after - before)
-    if not with_models:
-        return TrainingChanges(_rows(found), gain, None)
-    totals.note_drift(latest.scores, mended)
-    return TrainingChanges(_rows(found), gain, replace(baseline.saved.take(meters), models=latest))
+    found, to_latest = changes(trained, signature, is_training=True)
+    return _rows(found), to_latest
 
 
 def all_changes(baseline: Fitted, in_training: pl.DataFrame, added: Floats) -> pl.DataFrame:

@@ -19,7 +19,7 @@ from heatprint.jobs.savings.steps.checks import CHECKS
 from heatprint.jobs.savings.steps.diagnostics import refuse_without_winter
 from heatprint.jobs.savings.steps.ledger import DAYS, MONTH
 from heatprint.jobs.savings.steps.project import with_project
-from heatprint.jobs.savings.steps.solar import refuse_if_counted_twice
+from heatprint.jobs.savings.steps.solar import refuse_if_counted_twice, refuse_unclear_use
 from heatprint.jobs.savings.steps.zeros import refuse_if_doubtful
 from heatprint.meters.baseline import checks as baseline_checks
 from heatprint.meters.baseline.fitted import Fitted
@@ -54,7 +54,9 @@ class Portfolio:
     @classmethod
     def of(cls, parts: Parts[Fitted], request: Request, origin: Origin, excluded: pl.DataFrame | None) -> Self:
         refuse_if_idle(baselines := parts.scan("baselines"), request.baseline)
-        refuse_if_counted_twice(parts.scan("facts"), parts.scan("uses in doubt"))
+        if not request.beside_solar:
+            refuse_unclear_use(parts.scan("uses in doubt"))
+        refuse_if_counted_twice(parts.scan("facts"))
         refuse_if_doubtful(parts.scan("facts"), request.zeros)
         refuse_without_winter(parts.scan("facts"))
         for rates in (request.price, request.carbon):

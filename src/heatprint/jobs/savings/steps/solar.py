@@ -62,8 +62,7 @@ def _contradicts(site: Fitted, meter: str, flow: str) -> bool:
     return bool(slope + margin < _SLOPE if flow == "consumption" else slope - margin > _SLOPE)
 
 
-def refuse_if_counted_twice(counted: pl.LazyFrame, in_doubt: pl.LazyFrame) -> None:
-    """Generation adds to a saving only beside consumption: a meter of what is bought has it already."""
+def refuse_unclear_use(in_doubt: pl.LazyFrame) -> None:
     for (meter,) in in_doubt.sort(METER).head(1).collect().rows():
         bought, consumed = choices = tuple(Option("beside_solar", answer) for answer in _FLOWS)
         raise InputError(
@@ -73,24 +72,24 @@ def refuse_if_counted_twice(counted: pl.LazyFrame, in_doubt: pl.LazyFrame) -> No
             subjects=[meter],
             questions=[Question("beside_solar", choices)],
         )
-    generators = counted.filter(_IS_GENERATION).select(METER, SITE)
-    others = counted.filter(ELECTRIC, col(FLOW).ne_missing("consumption"), ~_IS_GENERATION).select(METER, SITE)
-    pairs = pl.concat(
-        [
-            generators.join(others, on=SITE).select(METER, other=f"{METER}_right"),
-            *(
-                some.sort(METER)
-                .head(1)
-                .join(rest.sort(METER).head(1), how="cross")
-                .select(METER, other=f"{METER}_right")
-                for some, rest in (
-                    (generators.filter(col(SITE).is_null()), others),
-                    (generators, others.filter(col(SITE).is_null())),
-                )
-            ),
-        ]
+
+
+def refuse_if_counted_twice(counted: pl.LazyFrame) -> None:
+    """Generation adds to a saving only beside consumption: a meter of what is bought has it already.
+
+    A meter without a site may be of any.
+    """
+    generators = counted.filter(_IS_GENERATION).select(METER, SITE).sort(METER)
+    others = counted.filter(ELECTRIC, col(FLOW).ne_missing("consumption"), ~_IS_GENERATION)
+    others, has_none = others.select(SITE, other=METER).sort("other"), col(SITE).is_null()
+    pairs = (
+        generators.join(others, on=SITE),
+        generators.filter(has_none).head(1).join(others.head(1), how="cross"),
+        generators.head(1).join(others.filter(has_none).head(1), how="cross"),
     )
-    for generator, other in pairs.sort(pl.all()).head(1).collect().rows():
+    for generator, other in (
+        pl.concat(each.select(METER, "other") for each in pairs).sort(pl.all()).head(1).collect().rows()
+    ):
         raise InputError(
             f'What "{generator}" generates may be counted in "{other}" too. Give each its site_id, and its flow ',
             Text("(import, export, generation or consumption), with ", Option("meters", blank="FILE"), "."),
