@@ -2,8 +2,8 @@
 
 import polars as pl
 import pytest
-from buildings import bills, meter, on, signature, weather
-from retrofits import AFTER, ENERGY, offered, savings
+from buildings import bills, fleet, meter, on, signature, weather
+from retrofits import AFTER, ENERGY, offered, retrofitted, savings
 
 import heatprint
 
@@ -91,3 +91,10 @@ def test_a_gas_meter_that_was_taken_out_is_a_question_and_never_counted_over_oth
 def test_zeros_called_real_add_no_days_after_the_readings_end():
     rows = BOILER.head(600).with_columns(meter_id=pl.lit("G"))
     assert savings(rows, weather=weather(731), zeros="G@2024=real").total["days"].item() == 600 - 365
+
+
+def test_a_site_whose_gas_has_no_readings_is_not_counted_by_its_heat_pump_alone():
+    power = BOILER.with_columns(energy_kwh=10 + pl.int_range(731) % 3 + AFTER * ENERGY / 3)
+    listed = pl.DataFrame({"meter_id": ["m000", "m001", "m002"], "site_id": ["S", "S", "T"]})
+    result = savings(fleet([BOILER.head(365), power, retrofitted()]), meters=listed)
+    assert result.total["savings_fraction", "meters_lacking"].row(0) == (pytest.approx(0.2, abs=0.01), 2)

@@ -82,3 +82,9 @@ def test_a_summer_of_zeros_in_training_alone_is_a_question():
 def test_another_meters_rise_of_all_the_year_explains_no_outage():
     site = with_energy(BOILER, FEBRUARY, 0).rename({"energy_kwh": "gas_kwh"})
     assert len(offered(site.with_columns(electricity_kwh=1000 + 200 * AFTER + pl.int_range(731) % 9))) == 2
+
+
+def test_a_lone_meter_that_read_zero_all_through_training_was_only_out_unless_it_is_vouched_for():
+    rows = with_energy(BOILER, ~AFTER, 0)
+    assert row_of(savings(rows))["status"] == "no_use"
+    assert row_of(savings(rows, zeros="real"))["savings"] == pytest.approx(-used(BOILER, AFTER))

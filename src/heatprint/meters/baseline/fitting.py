@@ -81,7 +81,7 @@ def fit_baselines(data: MeterData, request: Request) -> Fitted:
     if saved:
         run = with_zeros_by_model(run, assembly.roster, data.zeros)
     if request.for_savings:
-        run = with_zeros_of_sites(with_zero_baselines(run, assembly.roster, request.train), assembly.roster)
+        run = with_zeros_of_sites(with_zero_baselines(run, assembly.roster, request.train, data.zeros), assembly.roster)
     fleet, models, predicted, status, doubtful_zeros = run
 
     interval = band(fleet, models.scores, predicted, request.confidence)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from heatprint.core.columns import FLOW, LEAVING
+from heatprint.core.columns import FLOW, LEAVING, SITE
 from heatprint.core.periods import Period
 from heatprint.meters.training import ZERO_BASELINE
 from heatprint.meters.zeros import ZeroAnswers, explained_by_site, fuel_kinds
@@ -31,12 +31,20 @@ def with_zeros_by_model(run: Modelled, roster: pl.DataFrame, answers: ZeroAnswer
     return run._replace(fleet=_with_energy(fleet, false, np.nan), doubtful_zeros=run.doubtful_zeros | false)
 
 
-def with_zero_baselines(run: Modelled, roster: pl.DataFrame, train: Period) -> Modelled:
-    """A meter that read zero all through training is expected to go on so, as is export that begins after it."""
-    fleet = run.fleet
-    is_read = np.isfinite(fleet.energy) & ~fleet.within(train.day_numbers[1], Period().day_numbers[1])
-    is_new = np.isin(run.status, ("no_readings", "not_in_model")) & (sum_by_meter(is_read, fleet.span_offsets) == 0)
-    is_zero = (run.status == "no_use") | (is_new & roster[FLOW].is_in(LEAVING).fill_null(False).to_numpy())
+def with_zero_baselines(run: Modelled, roster: pl.DataFrame, train: Period, answers: ZeroAnswers) -> Modelled:
+    """Export that begins after training has a baseline of zero, and so has a meter that read zero all through it.
+
+    Unless that meter exports, joins others of its site or is vouched for, it may only have been out.
+    """
+    fleet, leaves = run.fleet, roster[FLOW].is_in(LEAVING).fill_null(False).to_numpy()
+    is_early = ~fleet.within(train.day_numbers[1], Period().day_numbers[1])
+    read, vouched = (
+        sum_by_meter(spans & is_early, fleet.span_offsets)
+        for spans in (np.isfinite(fleet.energy), answers.of(fleet, roster)[0])
+    )
+    is_new = np.isin(run.status, ("no_readings", "not_in_model")) & (read == 0)
+    joins = (roster[SITE].is_not_null() & roster[SITE].is_duplicated()).to_numpy()
+    is_zero = (is_new & leaves) | ((run.status == "no_use") & (leaves | joins | (vouched > 0)))
     return run._replace(
         predicted=np.where(fleet.by_span(is_zero), 0.0, run.predicted),
         status=np.where(is_zero, ZERO_BASELINE, run.status),

@@ -59,6 +59,9 @@ def _lacking(view: SavingsView) -> Iterator[str]:
     unseen = view.result.facts.select(col("unseen_days").sum()).collect(engine="streaming").item()
     if unseen > _MUCH_UNSEEN * view.row[DAYS]:
         yield f"The baseline is a guess on {counted(unseen, 'day')}, as its short period had no such weather."
+    if (unshared := view.result.request.baseline.uncounted) is not None:
+        some = counted(unshared[METER].n_unique(), "meter")
+        yield f"Days that another meter of the site lacks are not counted, on {some}."
     if meters:
         yield (
             f"The total lacks {counted(days, 'day')} on which {counted(meters, 'meter')} read zero. If nothing was "

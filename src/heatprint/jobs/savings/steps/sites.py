@@ -34,9 +34,11 @@ def coverage_of(baseline: Fitted) -> pl.DataFrame:
 
 def unshared_days(facts: pl.LazyFrame, coverage: pl.LazyFrame) -> pl.DataFrame | None:
     """The periods to exclude at such sites, or None. A bill goes if most of its days must."""
-    is_uneven = col(DAYS).min() < (1 - MOVES_ANSWER) * col(DAYS).max()
-    trades = HAS_RISEN.any() & (col(SAVINGS) > _BEYOND_DRIFT).any()
-    sites = facts.drop_nulls([SITE, SAVINGS]).group_by(SITE).agg(uneven=trades & is_uneven).filter("uneven")
+    days, has_baseline = col(DAYS).fill_null(0), col(SAVINGS).is_not_null() | col("train_days").is_not_null()
+    is_uneven = days.min() < (1 - MOVES_ANSWER) * days.max()
+    trades = HAS_RISEN.any() & (col(SAVINGS) > _BEYOND_DRIFT).fill_null(True).any()
+    sites = facts.drop_nulls(SITE).filter(has_baseline).group_by(SITE).agg(pl.len(), uneven=trades & is_uneven)
+    sites = sites.filter("uneven")
     rows = []
     for _, site in coverage.join(sites, on=SITE).sort(SITE, METER, START).collect().group_by(SITE, maintain_order=True):
         origin, last = site.select(col(START).min(), col(END).max()).row(0)
@@ -44,7 +46,7 @@ def unshared_days(facts: pl.LazyFrame, coverage: pl.LazyFrame) -> pl.DataFrame |
         meters = np.zeros(last - origin, np.int64)
         for _, start, end, _ in runs:
             meters[start:end] += 1
-        is_unshared = meters < site[METER].n_unique()
+        is_unshared = meters < site["len"][0]
         for meter, start, end, is_bill in runs:
             lacks = is_unshared[start:end]
             lacks = np.full_like(lacks, 2 * lacks.sum() > len(lacks)) if is_bill else lacks
