@@ -138,3 +138,9 @@ def test_a_store_keeps_its_resolution(tmp_path):
     watch(faulty(added(0)), tmp_path / "h.db")
     with pytest.raises(heatprint.InputError, match="`resolution`"):
         heatprint.monitor(faulty(added(0)), resolution="daily", store=tmp_path / "h.db")
+
+
+@pytest.mark.parametrize("hours", [WORKING & TIME.hour().is_between(2, 5), WEEKEND])
+def test_an_open_alert_no_longer_names_hours_that_were_mended(hours):
+    alert = only(watch(faulty(added(20, EVENING) + added(20, hours, stop=MENDED))))
+    assert (alert["status"], alert["cause"]) == ("open", "schedule, 18:00 to 22:00 on working days")

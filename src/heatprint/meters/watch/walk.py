@@ -20,6 +20,7 @@ from heatprint.models.baselines import Baselines
 from heatprint.models.compiled import Flags, Floats, Integers, Records
 from heatprint.models.layout import Fleet, ranges
 from heatprint.models.sequential.records import ACCEPTED, NONE
+from heatprint.models.sequential.schedule import still_running
 from heatprint.models.windows import Windows
 
 
@@ -76,7 +77,7 @@ def walk(
         unfinished.append((meters[owners[~over[owners]]], ended[~over[owners]]))
         unfinished += [(meters[~over], tests[slot][~over]) for slot in ("change", "stuck")]
         if fleet.is_hourly:
-            unfinished.append((meters[~over], hours.states["change"][~over]))
+            unfinished.append((meters[~over], still_running(hours.states[~over], plan.alarm.schedule)))
             states["schedule"][meters[over]] = hours.states[over]
         settled = meters[owners[over[owners]]], ended[over[owners]]
         checkpoints.add(*settled)

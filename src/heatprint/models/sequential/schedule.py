@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heatprint.models.compiled import Floats, Integers, Record, kernel
+from heatprint.models.compiled import Floats, Integers, Record, Records, kernel
 from heatprint.models.layout import EPOCH_WEEKDAY
 from heatprint.models.sequential.records import (
     ENDED,
@@ -336,6 +336,26 @@ def _risen(
                 break
             sizes[hour], hour = max(departure, 0.0), (hour + step) % 24
     return sizes, ages[:days]
+
+
+def still_running(states: Records, test: ScheduleTest) -> Records:
+    """Each meter's open change, without the slots of any run of its hours that has been mended while others go on."""
+    changes = states["change"].copy()
+    for at in np.flatnonzero(changes["kind"] != NONE):
+        state, slots = states[at], 0
+        for rest in (WORKING, RESTING):
+            changed, latest = state["changed"][rest], slice(test.days[rest])
+            excess = state["contrast"][rest, latest].mean(axis=0) - state["usual"][rest]
+            least = test.return_size * test.allowance * state["use"][rest, latest].mean()
+            runs = np.cumsum((changed > 0) & (np.roll(changed, 1) == 0))
+            runs = np.where(runs, runs, runs[-1])  # One may pass midnight.
+            for run in np.unique(runs[changed > 0]):
+                hours = np.flatnonzero((runs == run) & (changed > 0))
+                if excess[hours].mean() > least or (changed[hours] != _EVERY_DAY).any():
+                    slots |= int((1 << hours).sum()) << 24 * rest
+        if slots:
+            changes["slots"][at] &= slots | -1 << 48
+    return changes
 
 
 @kernel
