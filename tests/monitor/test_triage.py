@@ -203,3 +203,19 @@ def test_a_bad_address_is_refused_before_any_work(monkeypatch, command, address,
     steady().write_csv("m.csv")
     status, _, error = command("monitor", "m.csv", "--train", "2023", "--store", "h.db", "--notify")
     assert status == 2 and why in error and "s3cret" not in error
+
+
+@pytest.mark.parametrize(("first", "is_noted"), [("2024-04-10", False), ("2024-04-27", False), ("2024-04-10", True)])
+def test_a_stuck_meter_or_a_shutdown_does_not_lower_the_weekly_cost_of_a_rise(first, is_noted, tmp_path):
+    rows = with_energy(until(risen("2024-02-05", by=60), "2024-04-28"), on(first, LAST), ENERGY * 0.2 * is_noted)
+    result = monitor(rows, store := tmp_path / "h.db")
+    if is_noted:
+        result = heatprint.history(store, event=f"{first}..2024-04-28")
+    assert result.table.filter(kind="rise")["excess_kwh_a_week"].item() == pytest.approx(7 * 60, rel=0.1)
+
+
+def test_a_tenfold_rise_may_be_a_wrong_unit():
+    rows = until(steady(), "2024-03-31")
+    for factor in (2, 10):
+        words = " ".join(repr(monitor(with_energy(rows, on("2024-03-01", LAST), ENERGY * factor))).split())
+        assert ("wrong unit or multiplier" in words) == (factor == 10)

@@ -51,7 +51,7 @@ def router(pages: Pages, watched: Watched | None) -> APIRouter:
         is_open = record.table.filter(status="open")
         ranked = by_waste(is_open.filter(~col(TRIVIAL)))
         wanted = ranked.filter(~col("acknowledged")) if unseen else ranked
-        groups = alerts.together(is_open, PAGE_ROWS)
+        groups = alerts.together(record.table, PAGE_ROWS, fewest_open=1)
         rows, paging = _page_of(wanted, search, page)
         return show(
             "alerts.html",

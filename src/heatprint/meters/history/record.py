@@ -11,7 +11,7 @@ from heatprint.core.columns import FUEL, METER, PRICE, SITE
 from heatprint.core.errors import bad_option
 from heatprint.meters.history.episodes import IS_LAST_STEP, with_episodes
 from heatprint.meters.history.fuels import with_other_fuels
-from heatprint.meters.history.notes import with_acknowledgements
+from heatprint.meters.history.notes import EVENT, with_acknowledgements
 from heatprint.meters.history.stored_use import RECENT_DAYS, recent_excess, watched
 from heatprint.meters.history.triage import TRIVIAL, Floor, beginning_together, by_waste, triaged
 from heatprint.store.history import History, schema
@@ -46,7 +46,7 @@ class Record:
         every = with_other_fuels(store.read(schema.alerts), meters if only is None else store.read(schema.meters))
         alerts = with_acknowledgements(every.join(meters, on=METER, how="semi"), notes)
         alerts = alerts.join(store.read(schema.numbers).drop("told"), on="alert_id", how="left")
-        alerts, floor = _with_recent_excess(alerts, meters, store), Floor.stored_in(store)
+        alerts, floor = _with_recent_excess(alerts, meters, notes, store), Floor.stored_in(store)
         groups = beginning_together(every, store.count(schema.meters))
         table = (
             triaged(alerts.join(meters.select(METER, SITE, FUEL, PRICE), on=METER), floor, groups)
@@ -61,12 +61,23 @@ class Record:
         return cls(table, meters, notes, *watched(store, shown), models_in(store, worst), charted, floor)
 
 
-def _with_recent_excess(alerts: pl.DataFrame, meters: pl.DataFrame, store: History) -> pl.DataFrame:
+def _with_recent_excess(
+    alerts: pl.DataFrame, meters: pl.DataFrame, notes: pl.DataFrame, store: History
+) -> pl.DataFrame:
     """A half-mended fault costs what it costs now. The days tell that for a meter's only alert."""
     is_open = (col("status") == "open") & col("kind").is_in(["rise", "fall"])
     is_old = is_open & (is_open.sum().over(METER) == 1) & (col("days") > RECENT_DAYS)
     old = alerts.filter(is_old, ~col("cause").str.starts_with(SCHEDULE).fill_null(False)).select("alert_id", METER)
-    recent = old.join(recent_excess(store, meters.join(old, on=METER, how="semi")), on=METER).drop(METER)
+    own, events = (
+        meters.join(old, on=METER, how="semi"),
+        notes.filter(kind=EVENT).select(METER, "first_day", "last_day"),
+    )
+    skipped = [
+        alerts.filter(col("kind").is_in(["stuck", "spike"])).select(METER, first_day="estimated_onset", last_day="end"),
+        events.drop_nulls(METER),
+        own.select(METER).join(events.filter(col(METER).is_null()).drop(METER), how="cross"),
+    ]
+    recent = old.join(recent_excess(store, own, pl.concat(skipped)), on=METER).drop(METER)
     return alerts.join(recent, on="alert_id", how="left", maintain_order="left")
 
 

@@ -8,6 +8,8 @@ from heatprint.core.columns import ENERGY, METER
 from heatprint.meters.history.days import BLOCK_DAYS, Days
 from heatprint.models.compiled import Integers
 from heatprint.models.layout import USE, Fleet
+from heatprint.models.sequential.meter_faults import IN_USE
+from heatprint.readers.known import USUAL
 from heatprint.store.history import History
 
 RECENT_DAYS = 28
@@ -26,13 +28,22 @@ def watched(store: History, ids: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]
     return spans.drop_nulls("predicted"), hours.with_columns(pl.Series(ENERGY, use)).drop_nans(ENERGY)
 
 
-def recent_excess(store: History, meters: pl.DataFrame) -> pl.DataFrame:
-    """For meters with their `last_reading`, the mean excess of the readings that end in their last weeks. [kWh/day]"""
+def recent_excess(store: History, meters: pl.DataFrame, skipped: pl.DataFrame) -> pl.DataFrame:
+    """For some of the store's meters, the mean excess of their last weeks of tested readings. [kWh/day]
+
+    `skipped` are the spells, `first_day` to `last_day`, that say nothing of a meter's change. Nor does a zero where use
+    was expected, which is a stuck meter that is not yet known to be.
+    """
+    stop = col("start") + pl.duration(days="days")
+    is_skipped = (stop > col("first_day")) & (col("start") <= col("last_day")).fill_null(True)
+    is_false_zero = (col(ENERGY) == 0) & (col("predicted") > IN_USE * col(USUAL))
     found = [pl.DataFrame(schema={METER: pl.String, "recent": pl.Float64})]
-    for some in meters.drop_nulls("last_reading").iter_slices(_METERS_AT_ONCE):
-        since = int(some["last_reading"].to_physical().to_numpy().min()) - RECENT_DAYS - _LONGEST_BILL - BLOCK_DAYS
-        spans = _spans(store, some[METER], since)[0].drop_nulls().join(some.select(METER, "last_reading"), on=METER)
-        spans = spans.filter(col("start") + pl.duration(days=col("days") + RECENT_DAYS - 1) > col("last_reading"))
+    for some in meters.drop_nulls("tested_to").iter_slices(_METERS_AT_ONCE):
+        since = int(some["tested_to"].to_physical().to_numpy().min()) - RECENT_DAYS - _LONGEST_BILL - BLOCK_DAYS
+        spans = _spans(store, some[METER], since)[0].drop_nulls().join(some.select(METER, USUAL), on=METER)
+        spans = spans.join(spans.join(skipped, on=METER).filter(is_skipped), on=[METER, "start"], how="anti")
+        spans = spans.filter(~is_false_zero.fill_null(False)).sort(METER, "start", descending=True)
+        spans = spans.filter((col("days").cum_sum() - col("days")).over(METER) < RECENT_DAYS)
         found.append(spans.group_by(METER).agg(recent=(col(ENERGY) - col("predicted")).sum() / col("days").sum()))
     return pl.concat(found)
 

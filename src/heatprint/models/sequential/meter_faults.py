@@ -8,7 +8,7 @@ from heatprint.models.sequential.records import ENDED, NONE, SPIKE, STUCK, Readi
 # The rules and their constants are our own.
 ZERO_DAYS, SAME_DAYS, SAME_BILLS = 4, 5, 3  # So many readings in a row are stuck.
 _RUN_PROBABILITY = 1e-4  # A meter with a coarse dial repeats itself, and needs a run that is this unlikely.
-_IN_USE, _CLEAR = 0.25, 2.0  # A zero is suspect where this part of mean use, and so many errors, were expected.
+IN_USE, _CLEAR = 0.25, 2.0  # A zero is suspect where this part of mean use, and so many errors, were expected.
 _LATE_START = 10  # Heating that has been off for the summer may stay off for so many more cold days.
 _OFF_MODEL = 0.01  # A repeat is suspect where it is this part of mean use away from the model.
 _SPIKE_SHARE, _SPIKE_ERRORS = 1.5, 12.0  # A spike's excess is over so many times mean use, and the usual error.
@@ -25,7 +25,7 @@ def check_stuck(state: Record, reading: Reading, out: Record) -> bool:
         state.value, state.run_length = reading.use, 0
     if reading.use == 0:
         expected = reading.expected + state.level * reading.size + state.shift
-        suspect = expected > max(_IN_USE * reading.mean, _CLEAR * reading.noise)
+        suspect = expected > max(IN_USE * reading.mean, _CLEAR * reading.noise)
         needed = 1.0 if is_bill else ZERO_DAYS
     else:
         suspect = abs(reading.use - reading.expected) > _OFF_MODEL * reading.mean

@@ -50,6 +50,7 @@ _TOGETHER_ACTIONS = {
     **dict.fromkeys(("gap", "stuck"), "Many meters failed in that week. Check the system that collects them."),
 }
 _NUMBERS_SHOWN, _PRICES_SHOWN = 12, 5
+_GROSS = 8  # Use of so many times what was expected, or as many times less, may be a shifted digit. Our choice.
 
 
 def conclusion(record: Record, display: Display) -> list[str]:
@@ -85,7 +86,9 @@ def in_words(alert: Alert, display: Display) -> str:
     if step := worsened(alert):
         sentences.append(f"It {step}.")
     if not alert["end"]:
-        sentences.append(f"It now runs at {energy(abs(alert[WEEKLY_EXCESS]))} a week{cost(alert[WEEKLY_COST])}.")
+        sentences.append(
+            f"The difference runs at {energy(abs(alert[WEEKLY_EXCESS]))} a week{cost(alert[WEEKLY_COST])}."
+        )
     if not alert["cause"]:
         return " ".join(sentences)
     cause, _, hours = alert["cause"].partition(", ")
@@ -99,6 +102,13 @@ def worsened(alert: Alert) -> str | None:
 
 
 def what_to_do(alert: Alert) -> str:
+    is_whole_day = alert["kind"] in ("rise", "fall") and not (alert["cause"] or "").startswith(SCHEDULE)
+    if is_whole_day and not 1 / _GROSS < 1 + (_share(alert) or 0) < _GROSS:
+        return f"So large a change may be a wrong unit or multiplier: rule that out first. {_action(alert)}"
+    return _action(alert)
+
+
+def _action(alert: Alert) -> str:
     cause, _, hours = (alert["cause"] or "").partition(", ")
     if alert[TOGETHER] and alert["kind"] in _TOGETHER_ACTIONS:
         return _TOGETHER_ACTIONS[alert["kind"]]
@@ -144,13 +154,14 @@ def folded(alerts: pl.DataFrame, floor: Floor, display: Display) -> list[str]:
     return [f"Not shown: {counted(count, 'alert')} {least} a week."]
 
 
-def together(alerts: pl.DataFrame, most: int) -> Section:
-    """The groups of alerts that began in one week, the latest first."""
+def together(alerts: pl.DataFrame, most: int, *, fewest_open: int = 0) -> Section:
+    """The groups of alerts that began in one week, the latest first. `alerts` must be all of a store's."""
     groups = (
         alerts.with_columns(is_open=_OPEN.any().over("number"))
         .drop_nulls(TOGETHER)
         .group_by(TOGETHER, "kind")
         .agg(col("number").sort(), meters=col(METER).n_unique(), still_open=col("is_open").sum())
+        .filter(col("still_open") >= fewest_open)
         .sort(TOGETHER, "kind", descending=True)
     )
 
