@@ -228,3 +228,65 @@ def test_the_command_line_mends_and_lists_runs(command, store):
     for arguments in (["--rename", "x"], ["--undo", 1, "--meter", "m001"], ["--remove", "2024", "--forget", 1]):
         status, _, error = command("history", store, *arguments)
         assert (status, arguments[0] in error) == (2, True)
+
+
+@pytest.mark.parametrize(("start", "end"), [("-1y", "0d"), ("-2mo", "0d"), ("-1y", "-1y")])
+def test_a_bill_with_a_mistyped_date_overwrites_no_stored_one(start, end, store, assert_as_one_run):
+    rows, options = bills(risen()).head(20), {"weather": weather(731)}
+    monitor(rows.head(-1), store, **options)
+    wrong = rows.tail(1).with_columns(pl.col("start").dt.offset_by(start), pl.col("end").dt.offset_by(end))
+    result = monitor(wrong, store, **options)
+    assert "misdated" in codes(result)
+    assert f"dates that look mistyped {rows['energy_kwh'][-1]:,.0f} kWh" in " ".join(repr(result).split())
+    monitor(rows.tail(1), store, **options)
+    assert_as_one_run(rows, **options)
+
+
+def test_a_longer_bill_mends_an_early_end_or_takes_the_place_of_three(store, assert_as_one_run):
+    rows, options = bills(steady()).head(18), {"weather": weather(731)}
+    monitor(rows.head(-1), store, **options)
+    monitor(rows.tail(1).with_columns(pl.col("end").dt.offset_by("-20d")), store, **options)
+    assert "misdated" not in codes(monitor(rows.tail(1), store, **options))
+    rebilled = rows.tail(3).select(ENERGY.sum() * 0.9, pl.col("start").min(), pl.col("end").max())
+    monitor(rebilled, store, **options)
+    assert_as_one_run(pl.concat([rows.head(-3), rebilled]), **options)
+
+
+def test_a_night_with_last_years_date_overwrites_nothing(store, assert_as_one_run):
+    monitor(until(ROWS, "2024-03-29"), store)
+    nights = ROWS.filter(on("2024-03-30", "2024-03-31"))
+    assert "misdated" in codes(monitor(nights.with_columns(TIME.dt.offset_by("-1y")), store))
+    monitor(nights, store)
+    assert_as_one_run(ROWS)
+
+
+def test_a_date_far_ahead_neither_becomes_due_by_a_stated_day_nor_makes_later_readings_late(store):
+    monitor(until(ROWS, "2024-02-29"), store)
+    monitor(ROWS.head(1).with_columns(timestamp=dt.date(2024, 4, 20)), store)
+    assert monitor(ROWS.filter(on("2024-03-01")), store).changes.is_empty()
+    monitor(ROWS.filter(on("2024-03-02")), store, today="2024-12-02")
+    assert monitor(ROWS.filter(on("2024-03-03")), store).table["kind"].to_list() == ["rise"]
+    with pytest.raises(InputError, match="has not come yet"):
+        monitor(ROWS.tail(1), store, today=dt.date.today() + dt.timedelta(30))
+
+
+def test_a_stray_date_is_not_the_cause_of_a_gap():
+    stray = ROWS.tail(1).with_columns(TIME.dt.offset_by("3y"))
+    table = monitor(pl.concat([ROWS.head(-10), stray])).table
+    assert table.filter(kind="gap").select(METER, "cause").rows() == [("m001", None)]
+
+
+def test_removing_a_meters_training_says_what_that_does(store):
+    monitor(ROWS, store)
+    assert not codes(heatprint.history(store, meter="m000", remove="2023-02"))
+    assert codes(heatprint.history(store, meter="m000", remove="2023")) == {"training_lost"}
+
+
+def test_undoing_the_run_that_brought_a_merged_meter_leaves_what_the_old_one_had(store, assert_as_one_run):
+    rows, options = ROWS.filter(METER == "m000").drop("outdoor_temperature_c"), {"weather": weather(731)}
+    monitor(until(rows, "2024-03-20"), store, **options)
+    renamed = rows.with_columns(meter_id=pl.lit("new"))
+    monitor(renamed.filter(on("2024-03-15", "2024-03-31")), store, **options)
+    heatprint.history(store, meter="m000", merge="new")
+    heatprint.history(store, undo=2)
+    assert_as_one_run(until(renamed, "2024-03-20"), **options)

@@ -134,3 +134,12 @@ def test_a_fault_soon_after_an_accepted_change_is_measured_from_the_accepted_lev
     assert alert["excess_kwh"].item() == pytest.approx(100 * 80, rel=0.12)
     assert alert["excess_kwh_a_week"].item() == pytest.approx(7 * 80, rel=0.2)
     assert alert["expected_kwh"].item() == pytest.approx(rows.filter(fault)["energy_kwh"].sum(), rel=0.15)
+
+
+def test_an_event_that_runs_on_is_no_all_clear(store):
+    monitor(fleet([risen(), steady()]), store)
+    kept = heatprint.history(store, meter="m001", event="2024-11-01..2025-11-05")
+    words = " ".join(repr(kept).split())
+    assert codes(kept) == {"after_the_readings"}
+    assert "No alert is open. The meter has not been tested since 31 Oct 2024." in words
+    assert "Not shown: 1 other meter, with 1 open alert." in words

@@ -106,6 +106,13 @@ def history(
             Floor.parse(floor).keep_in(kept)
         record = Record.of(kept, only)
         tables = record.table, models_in(kept, only), record.meters, record.notes, changes_in(kept, only), runs_in(kept)
-        result = HistoryResult(*tables, record, len(kept.unwalked()), Display.of({}, {}, units), tuple(findings))
+        elsewhere = kept.read(schema.alerts, where=schema.alerts.c.status == "open").join(
+            record.meters, on=METER, how="anti"
+        )
+        others, display = (
+            (kept.count(schema.meters) - record.meters.height, elsewhere.height),
+            Display.of({}, {}, units),
+        )
+        result = HistoryResult(*tables, record, len(kept.unwalked()), others, display, tuple(findings))
         outputs.write(result, out=result.table, models=result.models)
     return result

@@ -37,6 +37,8 @@ class HistoryResult(Result):
     _record: Record
     _pending: int
     """The number of meters whose notes wait for the next run, as only that has their regressor."""
+    _others: tuple[int, int]
+    """The numbers of the store's meters that were not named, and of their open alerts."""
     _display: Display
     findings: tuple[Finding, ...] = ()
 
@@ -57,9 +59,12 @@ class HistoryResult(Result):
     def _conclusion(self) -> list[str]:
         kept = f"{counted(self.table.filter(IS_LAST_STEP).height, 'alert')} and {counted(self.models.height, 'model')}"
         waiting = [f"Notes on {counted(self._pending, 'meter')} take effect at the next run of monitor."]
+        meters, still_open = self._others
+        others = [f"Not shown: {counted(meters, 'other meter')}, with {counted(still_open, 'open alert')}."]
         return [
             *alerts.conclusion(self._record, self._display),
             f"The store has {kept} for {coverage(self._record)}",
+            *(others if meters else []),
             *(waiting if self._pending else []),
         ]
 
@@ -67,7 +72,7 @@ class HistoryResult(Result):
         return [
             cautions(self.findings),
             alerts.open_ones(self._record, self._display, most),
-            alerts.together(self.table, most),
+            alerts.together(self.table.clear() if self._others[0] else self.table, most),
             alerts.closed_ones(self.table, self._display, most),
             listings.models(self.models, self._display, most),
             listings.notes(self.notes, most),

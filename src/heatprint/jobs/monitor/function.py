@@ -1,5 +1,6 @@
 """`heatprint monitor`: whether something has gone wrong, and since when."""
 
+import datetime as dt
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -174,6 +175,8 @@ def monitor(
         raise bad_option("notify", "it needs a watch with a ", Option("store"), ", which knows what has been told.")
     recipients = Recipients.from_environment() if notify else None
     tariff, due = Rates.parse(price, "price"), as_date(today, "today")
+    if due and (due - dt.date.today()).days > 1:  # The meters may be in a later time zone.
+        raise bad_option("today", f"{due} has not come yet, so no readings are due up to it. Check the year.")
     outputs = Outputs(
         sources.paths,
         out=out,

@@ -95,9 +95,11 @@ def _against_readings(option: str, period: Period, meters: pl.DataFrame, ahead: 
     when = str(period.first if period.first == period.last else period)
     if period.last < first or (ahead and period.first - last > ahead):
         raise bad_option(option, f"{when} lies outside the readings, which are from {first} to {last}. Check the year.")
-    if period.first - last <= _DAY:
+    if period.last - last <= _DAY:
         return []
     text = f"{when} is after the last reading, of {last}. The note is kept, and changes nothing before that day."
+    if period.first - last <= _DAY:
+        text = f"{when} ends after the last reading, of {last}. The note is kept, and nothing is tested until it ends."
     return [Finding("after_the_readings", "warning", text, values={"last_reading": str(last)})]
 
 

@@ -152,7 +152,7 @@ class Days:
         np.minimum.at(first_affected, meter, affected)
         is_input = (column >= TEMPERATURE) & (column != CLOSED) & (column < self._hours)
         counts = {
-            "added": ~past & is_energy,
+            "added": ~past & is_energy & ~was_read,
             "late": past & is_energy & ~was_read,
             "corrected": is_energy & was_read,
             "reweathered": past & is_input & (was_read | np.isnan(length)) & (row >= self.first_rows(had)[meter]),

@@ -31,6 +31,7 @@ REASONS: Final = {
     "repeats": "repeats",
     "conflicts": "different values for one time",
     "overlaps": "bills that overlap",
+    "misdated": "dates that look mistyped",
     "partial_days": "days only partly measured",
     "net_left_out": "meters that restate others",
     "excluded": "excluded periods",

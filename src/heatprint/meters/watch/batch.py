@@ -21,13 +21,14 @@ from heatprint.meters.watch import model_rows
 from heatprint.meters.watch.accepting import as_noted
 from heatprint.meters.watch.alerts import alerts_of
 from heatprint.meters.watch.checkpoints import Checkpoints
-from heatprint.meters.watch.gaps import gaps
+from heatprint.meters.watch.gaps import GAP_DAYS, gaps
+from heatprint.meters.watch.misdated import misdated, without
 from heatprint.meters.watch.plan import Plan
 from heatprint.meters.watch.screening import Given, screen
 from heatprint.meters.watch.splitting import join_parts
 from heatprint.meters.watch.surroundings import Surroundings
 from heatprint.meters.watch.walk import walk
-from heatprint.models.compiled import Flags, Integers
+from heatprint.models.compiled import Flags, Floats, Integers
 from heatprint.models.days import DAY
 from heatprint.models.layout import Fleet, sum_by_meter
 from heatprint.models.sequential.records import NEVER
@@ -87,7 +88,8 @@ class Update:
 
 def update(batch: Stored, run: Shared) -> Update:
     ids, plan = batch.roster[METER], run.plan
-    days = _days(batch, run)
+    days, account = _days(batch, run), Account(batch.roster, run.keep)
+    given, left_out = _take_up(days, batch.given, account, rebuild=run.rebuild)
     own = pl.concat([pl.DataFrame(schema=PART), *(each.parts for each in batch.given)])
     joined = join_parts(days, ids, own, batch.parts, run.terms)
     if run.surroundings:
@@ -96,10 +98,10 @@ def update(batch: Stored, run: Shared) -> Update:
     entries = [(ids[meter], entry.first_day, entry.encode()) for meter, entry in entries_of(days)]
     is_news = joined.is_news or bool(days.changed.any())
     taken = Taken(pl.DataFrame(entries, ENTRY, orient="row"), joined.parts, is_news)
-    watched = screen(
-        days, batch.given, np.union1d(joined.waiting, joined.refused), Account(batch.roster, run.keep), run.terms, plan
-    )
-    fleet, expected, revisions = watched.fleet, watched.expected, days.revisions(watched.stray_rows)
+    watched = screen(days, given, np.union1d(joined.waiting, joined.refused), account, run.terms, plan)
+    fleet, expected = watched.fleet, watched.expected
+    ahead = watched.rows[fleet.span_day() > run.today + GAP_DAYS]
+    revisions = days.revisions(np.r_[watched.stray_rows, ahead])
     if not run.rebuild:
         _refuse_another_meter(batch, revisions)
     checkpoints = Checkpoints.decode(plan.model, batch.checkpoints, watched.set_aside)
@@ -111,20 +113,23 @@ def update(batch: Stored, run: Shared) -> Update:
     for values in expected:
         values[fleet.by_span(replayed)] = np.nan
     windows, notes = Windows(fleet), Notes.of(batch.notes, ids)
-    usable = fleet.train.copy()
+    usable, is_noted = fleet.train.copy(), np.zeros(len(fleet.start), np.bool_)
+    is_noted[notes.spans_in_events(windows)] = True
     walked = walk(windows, expected, checkpoints, notes, watched.exports, plan)
     days.keep(expected, watched.rows, watched.set_aside_rows)
     silent, spells = gaps(watched.arrived, notes.events, plan.first_day, run.today)
 
     owners, episodes = as_noted(np.r_[walked.owners, silent], np.concatenate([walked.episodes, spells]), notes)
 
+    set_aside = watched.set_aside.with_spans(watched.set_aside.span_day() <= run.today)
     meters = revisions.with_columns(
         ids,
-        *_extent(fleet, usable & np.isfinite(expected.use), plan),
+        *_extent(fleet, usable & np.isfinite(expected.use), is_noted, plan),
         *_habits(fleet, batch.roster[STEP_MS]),
         pl.col("first_affected").replace(NEVER, None).cast(pl.Int32).cast(pl.Date),
         has_model=pl.Series(states["scores"]["rows"] > 0),
         replayed=pl.Series(replayed),
+        misdated=pl.Series(left_out, nan_to_null=True).cast(pl.Int32).cast(pl.Date),
         partial_days=pl.Series(np.diff(np.searchsorted(joined.waiting, days.grid.offsets))),
         parts_of_stored_days=pl.Series(np.diff(np.searchsorted(joined.refused, days.grid.offsets))),
         is_retired=pl.Series(np.isin(np.arange(len(ids)), notes.retirements["meter"].to_numpy())),
@@ -133,15 +138,15 @@ def update(batch: Stored, run: Shared) -> Update:
         meters,
         list(days.blocks(only_changed=not run.rebuild)),
         {meter: checkpoints.encode(meter) for meter in np.flatnonzero(replayed | (states["day"] != reached)).tolist()},
-        alerts_of(windows, expected, ids, owners, episodes, watched.set_aside, notes),
+        alerts_of(windows, expected, ids, owners, episodes, set_aside, notes),
         model_rows.adopted(walked.adoptions, ids, run.terms) if walked.adoptions else None,
         watched.screened,
         taken,
     )
 
 
-def _extent(fleet: Fleet, is_tested: Flags, plan: Plan) -> list[pl.Series]:
-    """How far each meter was read and tested, and how many of its watched readings were not tested."""
+def _extent(fleet: Fleet, is_tested: Flags, is_noted: Flags, plan: Plan) -> list[pl.Series]:
+    """How far each meter was read and tested, and how many of its watched readings no note excuses from a test."""
     first = fleet.span_day()
     last, meter = first + fleet.length - 1, fleet.by_span(np.arange(fleet.size))
 
@@ -153,8 +158,8 @@ def _extent(fleet: Fleet, is_tested: Flags, plan: Plan) -> list[pl.Series]:
     return [
         dates("first_reading", np.fmin, first),
         dates("last_reading", np.fmax, last),
-        dates("tested_to", np.fmax, last, is_tested),
-        pl.Series("untested", sum_by_meter(~is_tested & (last >= plan.first_day), fleet.span_offsets)),
+        dates("tested_to", np.fmax, last, is_tested & ~is_noted),
+        pl.Series("untested", sum_by_meter(~is_tested & ~is_noted & (last >= plan.first_day), fleet.span_offsets)),
     ]
 
 
@@ -186,9 +191,20 @@ def _days(batch: Stored, run: Shared) -> Days:
             f"{LONGEST_HISTORY_YEARS} years. Look for a mistyped one.",
             subjects=batch.roster[METER].gather(too_long),
         )
-    for each in batch.given:
-        days.take_up(each.fleet, each.meters)
     return days
+
+
+def _take_up(days: Days, given: Sequence[Given], account: Account, *, rebuild: bool) -> tuple[list[Given], Floats]:
+    """Gives the readings that were taken up, and for each meter the day number of its first misdated one, or NaN."""
+    taken, first = [], np.full(account.roster.height, np.nan)
+    for each in given:
+        spans = misdated(days, each) & (not rebuild)
+        meters = each.fleet.by_span(each.meters)[spans]
+        np.fmin.at(first, meters, each.fleet.span_day()[spans])
+        account.add("misdated", np.bincount(meters, each.in_file[spans], len(first)).astype(np.float64))
+        taken.append(without(each, spans))
+        days.take_up(taken[-1].fleet, each.meters)
+    return taken, first
 
 
 def _refuse_another_meter(batch: Stored, revisions: pl.DataFrame) -> None:

@@ -2,6 +2,7 @@
 
 from polars import col
 
+from heatprint.core.wording import Option, Text
 from heatprint.meters.assembly import LONGEST_HISTORY_YEARS
 from heatprint.meters.checks import Check, Checks
 from heatprint.models.layout import FEWEST_BILLS, FEWEST_DAYS
@@ -10,6 +11,12 @@ _OF_READINGS = (
     ("too_long", f"the dates span over {LONGEST_HISTORY_YEARS} years, so none was taken. Look for a mistyped one."),
     ("conflicts", "some readings were set aside for giving different values for the same time."),
     ("overlaps", "some bills were set aside for overlapping another."),
+)
+_MISDATED = Text(
+    " left out, as the dates look mistyped and the store has other readings for them. Give the right dates. If these "
+    "are right, first take out the stored ones with history's ",
+    Option("remove", blank="PERIOD"),
+    ".",
 )
 READING_COUNTS = [name for name, _ in _OF_READINGS]
 CHECKS = Checks(
@@ -38,6 +45,13 @@ CHECKS = Checks(
         "warning",
         col("parts_of_stored_days") > 0,
         "the files hold only part of some days that the store has whole, which stand. To correct one, give all of it.",
+    ),
+    Check(
+        "misdated",
+        "warning",
+        col("misdated").is_not_null(),
+        Text("some readings were", _MISDATED),
+        lambda facts: Text(f"Some readings from {facts['misdated']} on were", _MISDATED),
     ),
     Check(
         "retired",

@@ -139,7 +139,9 @@ class Upload:
         known, given = store.read(schema.meters), pl.concat(part.roster for part in parts)
         _refuse_a_phantom(given[METER], known[METER])
         is_alike = stored_terms(stored or options) == stored_terms(options)
-        ahead, read_to = due.stored_dates(store, stored.get(settings.DUE, (NEVER,))[0])
+        was_due, was_stated = stored.get(settings.DUE, (NEVER, False))
+        # A day that the user stated vouches for no reading's date.
+        ahead, read_to = due.stored_dates(store, None if was_stated and not request.today else was_due)
         made = _days_completed(store, parts, read_to) if is_alike else np.empty(0, np.int64)
         dates = np.vstack([ahead, *(part.dates for part in parts), np.column_stack([made, made + 1])])
         last = due.latest_day(dates, read_to)

@@ -56,9 +56,12 @@ class Amendment:
 
     def make(self, store: History, meters: pl.Series | None) -> list[Finding]:
         """`meters` are those that the user named."""
+        trained = _trained(store) if self._edits else None
         findings = self._edit(store, meters) if self._edits else self._annotate(store, meters)
         if store.settings():
             walk_again(store, readings_changed=bool(self._edits))
+        if trained is not None and store.unwalked().is_empty():
+            findings += _training_lost(store, trained)
         if self.accept and not findings and store.unwalked().is_empty():
             findings += _still_open(store, meters)
         return findings
@@ -100,6 +103,24 @@ def _named(store: History, meters: pl.Series | None, option: str) -> pl.Series:
     if len(only := store.read(schema.meters)[METER]) != 1:
         raise InputError(Option(option), ": say which meter, with ", Option("meter"), ".", code="missing_input")
     return only
+
+
+def _trained(store: History) -> pl.Series:
+    """The meters whose first model is that of the training period."""
+    start = dt.date.fromisoformat(store.settings().get("start", str(dt.date.max)))
+    return store.read(schema.models, where=schema.models.c.in_use_from == start)[METER]
+
+
+def _training_lost(store: History, trained: pl.Series) -> list[Finding]:
+    left = store.read(schema.meters, trained)[METER]
+    if (lost := left.filter(~left.is_in(_trained(store).implode())).sort()).is_empty():
+        return []
+    who = f'"{lost[0]}"' + f" (and {counted(len(lost) - 1, 'other meter')})" * (len(lost) > 1)
+    text = (
+        f"{who} has too few readings left in the training period. It learns from later ones instead, so a fault among "
+        "those is taken as normal and its alert is withdrawn. Give the readings again, or undo their removal."
+    )
+    return [Finding("training_lost", "warning", text, tuple(lost))]
 
 
 def _still_open(store: History, meters: pl.Series | None) -> list[Finding]:

@@ -109,6 +109,10 @@ def merge(store: History, meter: str, into: str) -> list[Finding]:
     inputs = np.setdiff1d(np.arange(TEMPERATURE, source.shape[1]), days.reading_columns)
     target[moved] = source[moved]
     target[:, inputs] = np.where(np.isnan(target[:, inputs]), source[:, inputs], target[:, inputs])
+    # What both have is this run's too, so that undoing the one that gave it to `into` does not lose it.
+    given, is_same = np.split(days.given, 2)[meter < into], source == target
+    given[:, inputs] = is_same[:, inputs]
+    given[:, days.reading_columns] = (is_same[:, ENERGY] & is_same[:, LENGTH])[:, None]
     source[:] = np.nan
 
     own = pl.Series(METER, [meter])

@@ -36,12 +36,15 @@ def _in_use(record: Record) -> pl.DataFrame:
 
 
 def long_untested(record: Record, start: dt.date, due: dt.date) -> pl.DataFrame:
-    """The meters whose readings have long gone untested, `since` a day. They are watched from `start` to `due`."""
+    """The meters whose readings have long gone untested, `since` a day. They are watched from `start` to `due`.
+
+    One that has sent none since then has a gap instead.
+    """
     since = pl.max_horizontal(col("tested_to").dt.offset_by("1d"), "first_reading", pl.lit(start))
     days = (pl.min_horizontal("last_reading", pl.lit(due)) - since).dt.total_days() + 1
-    return (
-        _in_use(record).filter(days >= _LONG_SPELL, col("untested") > 0).with_columns(since=since).sort("since", METER)
-    )
+    silent = record.table.filter(kind="gap", status="open").select(METER, since="estimated_onset")
+    behind = _in_use(record).filter(days >= _LONG_SPELL, col("untested") > 0).with_columns(since=since)
+    return behind.join(silent, on=[METER, "since"], how="anti").sort("since", METER)
 
 
 def untested(record: Record) -> list[str]:
