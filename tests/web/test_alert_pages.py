@@ -6,6 +6,8 @@ import shutil
 import polars as pl
 import pytest
 import requests
+from buildings import fleet
+from watching import LAST, risen, until
 
 import heatprint
 from heatprint.store.history import open_history, schema
@@ -183,3 +185,13 @@ def test_a_databases_password_is_on_no_page_and_in_no_command(tmp_path):
         started = http.post(f"{root}ask/monitor/run", form, files={"readings": ("a.csv", "x")})
         texts = [started.text, *(http.get(root + page).text for page in ("alerts", "meters", "ask/monitor"))]
     assert all("postgresql://me:***@/energy" in text and "s3cret" not in text for text in texts)
+
+
+def test_a_group_counts_its_alerts_that_are_over_too(tab, app):
+    rows = fleet([risen("2024-02-05", last, seed=seed) for seed, last in enumerate(("2024-02-29", LAST, LAST))])
+    heatprint.monitor(until(rows, "2024-03-31"), train="2023", store=app.store)
+    try:
+        tab.goto(f"{app.address}alerts")
+        assert tab.get_by_role("row", name="A rise").inner_text().split("\t")[2:4] == ["3", "2"]
+    finally:
+        app.store.unlink()

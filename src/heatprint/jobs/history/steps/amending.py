@@ -118,7 +118,7 @@ def _training_lost(store: History, trained: pl.Series) -> list[Finding]:
     who = f'"{lost[0]}"' + f" (and {counted(len(lost) - 1, 'other meter')})" * (len(lost) > 1)
     text = (
         f"{who} has too few readings left in the training period. It learns from later ones instead, so a fault among "
-        "those is taken as normal and its alert is withdrawn. Give the readings again, or undo their removal."
+        "those is taken as normal and its alert is withdrawn. To mend that, give those readings again."
     )
     return [Finding("training_lost", "warning", text, tuple(lost))]
 
