@@ -142,6 +142,13 @@ def test_each_alert_is_told_once_and_no_secret_is_stored(webhook, tmp_path):
     assert b"s3cret" not in b"".join(file.read_bytes() for file in tmp_path.iterdir())
 
 
+def test_an_alert_that_a_correction_withdraws_is_told_once_too(webhook, tmp_path):
+    for rows in (risen("2024-02-05"), steady(), steady()):
+        monitor(until(rows, "2024-03-01"), tmp_path / "h.db", notify=True)
+    assert [each["title"] for each in webhook.received] == ["heatprint: 1 new alert", "heatprint: 1 alert withdrawn"]
+    assert webhook.received[1]["message"].endswith("alert 1.")
+
+
 def test_a_long_spell_without_weather_is_told_once_and_so_is_the_next(webhook, tmp_path):
     rows, outdoors = steady().drop("outdoor_temperature_c"), weather(731)
     nights = [("01-25", "01-20"), ("02-03", "01-20"), ("02-10", "01-25"), ("02-11", "02-11"), ("03-01", "02-11")]

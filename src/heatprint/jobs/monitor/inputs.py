@@ -44,18 +44,18 @@ class Recipients:
     def tell(self, store: Path | str | None, display: Display) -> None:
         """Send a store's untold alerts. Its lock keeps two runs from sending the same ones."""
         with open_history(store, write=True) as history:
-            untold = history.read(schema.numbers).filter(told=False)
+            numbers = history.read(schema.numbers)
             record, stored = Record.of(history), history.settings()
             due = EPOCH + dt.timedelta(stored[DUE][0])
             unwatched = long_untested(record, dt.date.fromisoformat(stored["start"]), due)
             is_known = unwatched[METER].is_in(stored.get(_TOLD_UNTESTED) or [])
             # A meter that is tested again is forgotten, so that its next spell is told too.
             history.set_settings({_TOLD_UNTESTED: unwatched.filter(is_known)[METER].to_list()})
-            if (digest := Digest.of(record, untold["alert_id"], unwatched.filter(~is_known), display)) is None:
+            if (digest := Digest.of(record, numbers, unwatched.filter(~is_known), display)) is None:
                 return
             missed = [str(place) for place, address in enumerate(self.addresses, 1) if not _sent(digest, address)]
             if is_told := len(missed) < len(self.addresses):
-                history.put(schema.numbers, untold.join(digest.ids.to_frame(), on="alert_id").with_columns(told=True))
+                history.put(schema.numbers, digest.numbers)
                 history.set_settings({_TOLD_UNTESTED: unwatched[METER].to_list()})
         if missed:
             then = "The others have it, so it is not sent again." if is_told else "The next run tries again."

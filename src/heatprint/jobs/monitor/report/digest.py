@@ -1,4 +1,4 @@
-"""The plain text that tells someone of new alerts, and of meters that cannot be tested."""
+"""The plain text that tells someone of new and withdrawn alerts, and of meters that cannot be tested."""
 
 import datetime as dt
 from dataclasses import dataclass
@@ -20,18 +20,20 @@ _IN_FULL = 20  # Further alerts are only counted.
 
 @dataclass(frozen=True)
 class Digest:
-    ids: pl.Series
-    """The alerts that are told once it is sent."""
+    numbers: pl.DataFrame
+    """The rows of the store's numbers that change once it is sent."""
     title: str
     body: str
 
     @classmethod
-    def of(cls, record: Record, untold: pl.Series, unwatched: pl.DataFrame, display: Display) -> Self | None:
+    def of(cls, record: Record, numbers: pl.DataFrame, unwatched: pl.DataFrame, display: Display) -> Self | None:
         """Nobody is told of what they have dealt with. A trivial alert waits until it has grown."""
-        steps = record.table.filter(col("alert_id").is_in(untold.implode()))
+        steps = record.table.join(numbers.filter(told=False), on="alert_id", how="semi")
+        withdrawn = numbers.filter("told").join(record.table, on="alert_id", how="anti")
+        withdrawn = withdrawn.join(record.table, on="number", how="anti").sort("number")
         is_dealt_with = col("acknowledged") | (col("status") == "accepted")
         alerts = by_waste(steps.filter(IS_LAST_STEP, ~col(TRIVIAL), ~is_dealt_with))
-        if alerts.is_empty() and unwatched.is_empty():
+        if alerts.is_empty() and unwatched.is_empty() and withdrawn.is_empty():
             return None
         paragraphs = [
             f"{title_of(alert)}\n{in_words(alert, display)} {what_to_do(alert) * (alert['status'] == 'open')}".strip()
@@ -39,6 +41,9 @@ class Digest:
         ]
         if alerts.height > _IN_FULL:
             paragraphs.append(f"And {counted(alerts.height - _IN_FULL, 'more', 'more')}, which the history lists.")
+        if withdrawn.height:
+            which = ", ".join(map(str, withdrawn["number"]))
+            paragraphs.append(f"Withdrawn, as readings or notes have changed since you were told: alert {which}.")
         if unwatched.height:
             paragraphs.append(_not_tested(unwatched))
         told = steps.join(alerts, on="number", how="semi")
@@ -46,10 +51,12 @@ class Digest:
         counts = (
             (new, counted(new, "new alert")),
             (alerts.height - new, f"{counted(alerts.height - new, 'alert')} worsened"),
+            (withdrawn.height, f"{counted(withdrawn.height, 'alert')} withdrawn"),
             (unwatched.height, f"{counted(unwatched.height, 'meter')} not tested"),
         )
         title = ", ".join(words for count, words in counts if count)
-        return cls(told["alert_id"], f"heatprint: {title}", "\n\n".join(paragraphs))
+        changed = pl.concat([numbers.join(told, on="alert_id", how="semi"), withdrawn]).with_columns(~col("told"))
+        return cls(changed, f"heatprint: {title}", "\n\n".join(paragraphs))
 
 
 def _not_tested(meters: pl.DataFrame) -> str:
