@@ -28,6 +28,7 @@ ENERGY: Final = "energy_kwh"
 COST: Final = "cost"  # In the currency of its file.
 DEMAND: Final = "demand_kw"
 ESTIMATED: Final = "estimated"
+READ_LATE: Final = "read_late"  # The rows of a gap in a register, of which the last holds the energy of all.
 OUTDOOR: Final = "outdoor_temperature_c"
 SOLAR: Final = "solar_w_m2"
 WIND: Final = "wind_speed_m_s"

@@ -9,11 +9,11 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
-from heatprint.core.columns import END, ENERGY, FLOW, METER, OUTDOOR, START, TIMEZONE
+from heatprint.core.columns import END, ENERGY, FLOW, METER, OUTDOOR, READ_LATE, START, TIMEZONE
 from heatprint.core.findings import Finding
 from heatprint.core.periods import day_number
-from heatprint.meters.screening.account import Account, energy_by_meter
-from heatprint.meters.screening.rows import Silence, screen_within_days, stray_rows, without_rows
+from heatprint.meters.screening.account import CATCH_UP, Account, energy_by_meter
+from heatprint.meters.screening.rows import Silence, screen_within_days, spread_late_reads, stray_rows, without_rows
 from heatprint.meters.screening.weather import blank_false_temperatures
 from heatprint.meters.timeline import Timeline
 from heatprint.models.compiled import Flags, Floats, Integers
@@ -67,6 +67,8 @@ class Readings:
     findings: Sequence[Finding]
 
     def __init__(self, table: pl.DataFrame, meter: Integers, account: Account, *, as_known: bool) -> None:
+        if READ_LATE in table.columns:
+            table = table.with_columns(pl.col(READ_LATE).fill_null(False))
         timeline, self._account = Timeline.of(table, meter, account.roster[TIMEZONE]), account
         energy, self.undated = timeline.column(ENERGY), np.zeros(account.roster.height, np.bool_)
         offsets, wall, _ = timeline.stamps
@@ -78,10 +80,15 @@ class Readings:
         self._timeline, self._energy = timeline, energy
         self._negatives = np.zeros_like(self.undated, np.int64)
         self._silences, self.findings = [], ()
+        is_late = timeline.column(READ_LATE) > 0 if READ_LATE in table.columns else np.zeros(0, np.bool_)
+        if as_known and is_late.any():  # In a watch, no energy moves to an earlier day.
+            account.add(CATCH_UP, energy_by_meter(energy * is_late, timeline.stamps.offsets))
+            energy[is_late] = np.nan
         self.last_times = _last_times(timeline.stamps, energy)
         if not as_known:
             self._negatives = _set_aside_negatives(energy, timeline.stamps.offsets, account)
-            self._silences = screen_within_days(timeline.stamps, energy, account)
+            self._silences = spread_late_reads(timeline.stamps, energy, is_late)
+            self._silences += screen_within_days(timeline.stamps, energy, account)
 
     @property
     def extent(self) -> tuple[Integers, Integers]:

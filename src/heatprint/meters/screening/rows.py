@@ -97,6 +97,21 @@ def screen_within_days(stamps: Timestamps, energy: Floats, account: Account) -> 
     return silences
 
 
+def spread_late_reads(stamps: Timestamps, energy: Floats, is_late: Flags) -> list[Silence]:
+    """Give the rows of each gap in a register an even share of the energy that its last row holds."""
+    rows = np.flatnonzero(is_late)
+    meter = np.searchsorted(stamps.offsets, rows, side="right") - 1
+    ends = (np.diff(rows) > 1) | (np.diff(meter) > 0) | (np.abs(energy[rows[:-1]]) > 0)
+    silences = []
+    for run in np.split(np.arange(len(rows)), np.flatnonzero(ends) + 1) if len(rows) else ():
+        own = slice(rows[run[0]], rows[run[-1]] + 1)
+        if np.isfinite(energy[own]).any():
+            total, days = float(np.nansum(energy[own])), stamps.wall[own] // DAY
+            energy[own] = total / len(run)
+            silences.append(Silence(int(meter[run[0]]), own, days[0], days[-1], total))
+    return silences
+
+
 def may_be_within_days(wall: Integers) -> bool:
     return bool((wall != wall // DAY * DAY).any())
 

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 import polars.selectors as cs
 
-from heatprint.core.columns import END, ESTIMATED, FLOW, FUEL, METER, SITE, TIMESTAMP
+from heatprint.core.columns import END, ESTIMATED, FLOW, FUEL, METER, READ_LATE, SITE, TIMESTAMP
 from heatprint.readers.kinds.repeats import note_inferred, separating_columns
 from heatprint.readers.kinds.shared import id_column, series_ids
 from heatprint.readers.parsing.numbers import holds_numbers
@@ -141,6 +141,15 @@ def _is_text(parser: Parser, title: str) -> bool:
 def _parts_rows(keys: pl.DataFrame, cells: pl.Series) -> bool:
     """Whether a column tells apart rows that otherwise share their series and time."""
     return cells.n_unique() > 1 and keys.with_columns(cells.alias("\0")).n_unique() > keys.n_unique()
+
+
+def late_reads(parser: Parser) -> list[pl.Series]:
+    """`read_late`, from a table that heatprint wrote."""
+    if READ_LATE not in parser.sheet.titles:
+        return []
+    parser.roles[READ_LATE] = "other"
+    marks = translate(parser.text(READ_LATE, READ_LATE), lambda text: words(text) in _YES, pl.Boolean)
+    return [marks.alias(READ_LATE)]
 
 
 def estimates(parser: Parser) -> list[pl.Series]:

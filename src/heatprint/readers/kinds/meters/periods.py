@@ -5,7 +5,7 @@ from typing import Final, Literal
 import numpy as np
 import polars as pl
 
-from heatprint.core.columns import COST, DEMAND, END, ENERGY, ESTIMATED, METER, START, TIMESTAMP, UTC_OFFSET
+from heatprint.core.columns import COST, DEMAND, END, ENERGY, ESTIMATED, METER, READ_LATE, START, TIMESTAMP, UTC_OFFSET
 from heatprint.core.units import MWH
 from heatprint.core.wording import Advice, Count, Names, Option, Text
 from heatprint.readers.dataset import Anywhere, Dataset
@@ -155,7 +155,7 @@ def _readings(rows: pl.DataFrame, long: pl.Expr, notes: Notes) -> pl.DataFrame:
 
 def _bills(rows: pl.DataFrame, notes: Notes) -> pl.DataFrame:
     rows = rows.with_columns(nearest_day(_TIME).dt.date().alias(START), nearest_day(pl.col(END)).dt.date())
-    return tidy_bills(rows.drop(TIMESTAMP, UTC_OFFSET, strict=False), notes)
+    return tidy_bills(rows.drop(TIMESTAMP, UTC_OFFSET, READ_LATE, strict=False), notes)
 
 
 def check_size(rows: pl.DataFrame, source: Dataset, notes: Notes) -> None:

@@ -3,7 +3,7 @@
 import polars as pl
 import polars.selectors as cs
 
-from heatprint.core.columns import COST, DEMAND, END, ENERGY, ESTIMATED, TIMESTAMP, UTC_OFFSET
+from heatprint.core.columns import COST, DEMAND, END, ENERGY, ESTIMATED, READ_LATE, TIMESTAMP, UTC_OFFSET
 from heatprint.core.wording import Count, Text
 from heatprint.readers.dataset import Anywhere
 from heatprint.readers.kinds.meters.counts import LEVEL, SIGNED, TO_DATE, counting_series
@@ -34,7 +34,7 @@ _ROLLOVER_RISES = 2  # The use across a rollover is at most this many of the lar
 _DIAL_RISES = 20  # and the dials hold more than this many.
 _ON_OWN_STEP = 0.7  # With a smaller share of its readings on one step, a register is shared out by hours.
 _LONGEST_GAP = 2 * DAY  # Use shared out over a longer gap would pass for days that were measured.
-_VALUE = pl.col(ENERGY)
+_VALUE, _GAP = pl.col(ENERGY), "\0gap"
 
 
 def difference_registers(
@@ -93,10 +93,12 @@ def _differences(rows: pl.DataFrame, notes: Notes, anywhere: Anywhere) -> pl.Dat
         pl.lit("end", SIDES).alias(SIDE),
     )
     rows = rows.filter(~seldom)
-    if (lost := rows.filter(gap & (_VALUE != 0))).height:
-        kwh = Count(int(lost[ENERGY].round().sum()), "kWh", "kWh")  # Whole numbers add up alike in any order.
-        what = Text(" of over two days left out, with ", kwh, " used, the first from ", earliest(lost[TIMESTAMP]), ".")
-        notes.note("register_gaps", "warning", Count(lost.height, "gap"), what, about=lost)
+    if (gaps := rows.filter(gap & (_VALUE != 0))).height:
+        kwh = Count(int(gaps[ENERGY].round().sum()), "kWh", "kWh")  # Whole numbers add up alike in any order.
+        what = Text(" of over two days, with ", kwh, " used, the first from ", earliest(gaps[TIMESTAMP]), ".")
+        how = " Such energy stands in the gap's last row, and no model learns from it."
+        notes.note("register_gaps", "warning", Count(gaps.height, "gap"), what, how, about=gaps)
+        rows = rows.with_columns(pl.when(gap & (_VALUE != 0)).then(pl.int_range(pl.len())).cast(pl.Float64).alias(_GAP))
     step = (
         pl.when(by_day)
         .then(DAY)
@@ -104,8 +106,16 @@ def _differences(rows: pl.DataFrame, notes: Notes, anywhere: Anywhere) -> pl.Dat
         .then(STEP)
         .otherwise(HOUR)
     )
-    rows = rows.with_columns(pl.when(~gap | (_VALUE == 0)).then(_VALUE), step.alias(STEP))
-    return pl.concat([spread(rows, [ENERGY], notes), periods.drop(TIMING)], how="diagonal")
+    rows = spread(rows.with_columns(step.alias(STEP)), [ENERGY], notes)
+    return pl.concat([_read_late(rows) if gaps.height else rows, periods.drop(TIMING)], how="diagonal")
+
+
+def _read_late(rows: pl.DataFrame) -> pl.DataFrame:
+    """The energy of each numbered gap in its last row, with `READ_LATE` on all of them."""
+    in_gap = pl.col(_GAP).is_not_null()
+    whole = pl.when(pl.col(_GAP).is_last_distinct()).then(_VALUE.sum().over(_GAP))
+    energy = pl.when(in_gap).then(whole).otherwise(_VALUE).alias(ENERGY)
+    return rows.with_columns(energy, in_gap.alias(READ_LATE)).drop(_GAP)
 
 
 def _across_exchanges(rows: pl.DataFrame) -> pl.DataFrame:
@@ -182,6 +192,7 @@ def add_tariffs(rows: pl.DataFrame) -> pl.DataFrame:
     summed = rows.group_by(*keys, *times, occurrence(rows, *times), maintain_order=True).agg(
         pl.when(_VALUE.count() > 0).then(_VALUE.sum()),
         *[pl.when(cost.count() > 0).then(cost.drop_nulls().unique().sum())] * (COST in rows.columns),
-        cs.exclude(*keys, *times, ENERGY, COST, PART).first(),
+        cs.by_name(READ_LATE, require_all=False).max(),
+        cs.exclude(*keys, *times, ENERGY, COST, READ_LATE, PART).first(),
     )
     return summed.select(name for name in rows.columns if name != PART)

@@ -16,7 +16,7 @@ from heatprint.readers.kinds.meters.charges import charges, may_be_bills
 from heatprint.readers.kinds.meters.doubts import doubt_values, is_use_beside_counts
 from heatprint.readers.kinds.meters.evidence import MOST_SEARCHED, values_of
 from heatprint.readers.kinds.meters.flows import with_signs
-from heatprint.readers.kinds.meters.labels import ID_ROLES, estimates, identities, without_other_quantities
+from heatprint.readers.kinds.meters.labels import ID_ROLES, estimates, identities, late_reads, without_other_quantities
 from heatprint.readers.kinds.meters.series import MODE, RANK, SIDE, SIDES, in_mode, marked
 from heatprint.readers.kinds.meters.sun import with_sun
 from heatprint.readers.kinds.repeats import refuse_clashes
@@ -40,7 +40,7 @@ def _meter_rows(parser: Parser) -> pl.DataFrame:
     rows = _times(parser)
     outdoor = outdoor_temperature(parser, needed=not parser.options.weather_elsewhere)
     rows = rows.with_columns(*identities(parser, rows), *estimates(parser), *conditions(parser, outdoor))
-    rows = without_other_quantities(parser, rows)
+    rows = without_other_quantities(parser, rows.with_columns(late_reads(parser)))
     channels = find_channels(parser, rows[TIMESTAMP])
     if is_water_circuit(parser) and not channels:
         power, fuel = heat_power(parser)
