@@ -1,5 +1,6 @@
 """A source as the kind of table that a job needs, or that it looks like."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +23,7 @@ from heatprint.readers.kinds.meters import meters, meters_in_one_table
 from heatprint.readers.kinds.meters.channel import channel_of
 from heatprint.readers.kinds.meters.evidence import values_of
 from heatprint.readers.kinds.table import any_table
-from heatprint.readers.kinds.thermostat import cycle_kinds, is_switch, thermostat
+from heatprint.readers.kinds.thermostat import cycle_kinds, is_duration, is_switch, thermostat
 from heatprint.readers.kinds.weather import driver_table, weather
 from heatprint.readers.parsing.answers import check_scopes, split_scope
 from heatprint.readers.parsing.choices import checked
@@ -33,7 +34,7 @@ from heatprint.readers.parsing.parser import Parser, likely_unit
 from heatprint.readers.parsing.time_of_day import is_clock
 from heatprint.readers.parsing.times import nameless_dates
 from heatprint.readers.parsing.vocabulary import ENERGY_ROLES, METERED, OUTDOOR_ROLES, TIME_ROLES
-from heatprint.readers.parsing.words import compact
+from heatprint.readers.parsing.words import any_word, compact, words
 from heatprint.readers.sheet import Sheet
 from heatprint.readers.sources.opening import data_files, open_sheets
 
@@ -51,6 +52,11 @@ KINDS: Final[dict[str, tuple[Callable[[Sequence[Parser]], Dataset], Wanted]]] = 
 
 _METERED = (*ENERGY_ROLES, "supply_temperature")
 _CONTROLS = ("heat_setpoint", "cool_setpoint", "setpoint", "hvac_state", "heating", "cooling")
+_MONTH = any_word(
+    "jan(uary)? feb(ruary)? mar(ch)? apr(il)? may june? july? aug(ust)? sept?(ember)? "
+    "oct(ober)? nov(ember)? dec(ember)?"
+)
+_FEWEST_MONTHS = 3
 # Our own choices: a room's log has so many rows, this share of them in this range, and half below this. [°C]
 _LOGGED_ROWS, _MOSTLY, _LIVED_IN, _WARM_ROOM = 200, 0.98, (15.0, 32.0), 26.0
 _DAY_OF_ROWS, _MAY_BE_INDOORS = 24, (12.0, 45.0)  # So many rows in this range are asked about. [°C]
@@ -192,7 +198,8 @@ def read_any(source: Any, options: ReadOptions, kind: str | None = None) -> Data
     except InputError as error:
         asked = [(question.option, question.key) for question in error.questions]
         is_of_temperature = error.code == "missing_input" and asked == [("unit", "outdoor_temperature")]
-        if not kind and taken_for != "energy" and error.code == "missing_input":
+        is_of_switch = any(choice.key == "heating" for each in error.questions for choice in each.choices)
+        if not kind and taken_for != "energy" and (error.code == "missing_input" or is_of_switch):
             other = Text(f"If this is no table of {taken_for.replace('-', ' ')}, say what it is with ")
             error.text = Text(error.text, Advice(other, Option("kind", blank="KIND"), "."))
         if taken_for != "energy" or not is_of_temperature:
@@ -222,6 +229,7 @@ def _kind_of(parser: Parser) -> str:
     has, given = parser.titles, {*parser.options.units, *parser.chosen}
     timed = has(*(role for role in TIME_ROLES if role != "year")) or nameless_dates(parser) or dated_quarters(parser)
     if has("meter_id", "site_id") and not timed:
+        _refuse_yearless_months(parser)
         return "meters"
     # Among weather, a bare "Q" is sunshine.
     fluxes = [each for each in has("heat_flux") if each != "Q" or has("indoor_temperature") or not has(*OUTDOOR_ROLES)]
@@ -252,7 +260,12 @@ def _kind_of(parser: Parser) -> str:
         return "weather"
     if parser.drivers:
         return "drivers"
+    if any(is_duration(parser.cells[title]) for title in has("heating", "cooling")):
+        return "thermostat"
     numbers = has("value", "heating", "cooling") or parser.unclaimed()
+    if numbers and all(is_duration(parser.cells[title]) for title in numbers):
+        choices = (Option("column", numbers[0], role) for role in ("heating", "cooling"))
+        raise parser.either("it holds lengths of time, and does not say what ran.", *choices, column=numbers[0])
     if any(parser.stated_unit(title, ("temperature",)) for title in numbers):
         return "weather"
     others = [title for title, role in parser.roles.items() if role is None]
@@ -261,6 +274,14 @@ def _kind_of(parser: Parser) -> str:
         return "thermostat"
     is_log = any(is_clock(parser.cells[title]) for title in has("timestamp"))  # A calendar has whole days.
     return "energy" if is_log or numbers or any(holds_numbers(parser.cells[title]) for title in others) else "calendar"
+
+
+def _refuse_yearless_months(parser: Parser) -> None:
+    """Such a table has its meters' use, and would pass for a mere list of them."""
+    numbers = (title for title in parser.roles if holds_numbers(parser.cells[title]))
+    if len(months := [title for title in numbers if re.match(_MONTH, words(title))]) >= _FEWEST_MONTHS:
+        why = f'{listed(months)} are months of no stated year. Title each as in "Jul 2024".'
+        raise parser.error(why, column=months[0])
 
 
 def _is_of_a_room(parser: Parser) -> bool:

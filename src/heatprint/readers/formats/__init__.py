@@ -34,6 +34,7 @@ _CONVENTIONS = (
     layouts.months_by_years,
     layouts.a_column_a_day,
     layouts.a_row_a_meter,
+    layouts.a_day_above,
 )
 _WITHOUT_HEADER = (
     (rb"(?i)LOCATION,.*\nDESIGN CONDITIONS", climate.read_epw),

@@ -11,7 +11,7 @@ from heatprint.readers import limits
 from heatprint.readers.dataset import ReadOptions
 from heatprint.readers.parsing.dates import LOOKS_DATED, MONTH_NAME
 from heatprint.readers.parsing.numbers import holds_numbers
-from heatprint.readers.parsing.time_of_day import is_clock
+from heatprint.readers.parsing.time_of_day import is_clock, is_dated
 from heatprint.readers.parsing.unit_names import unit_named
 from heatprint.readers.parsing.vocabulary import ENERGY_ROLES, TIME_ROLES, role_of
 from heatprint.readers.parsing.words import FUELS, compact, fold, meaning, tidy, translate, without_brackets, words
@@ -20,6 +20,8 @@ from heatprint.readers.sources.delimited import split_cells
 
 _YEAR = re.compile(r"(fy ?'?(19|20)?\d\d|(19|20)\d\d)( ?[/–-] ?(19|20)?\d\d)?")
 _RECORD_NUMBERS = r"(storage|speicher|sp|tariff?|sub ?unit|module?)( ?(nr|no|number|nummer))?"
+_DAY = re.compile(r"\b\d{1,4}([-/.])\d\d?\1\d{2,4}\b")
+_OF_DOWNLOAD = r"export|generat|creat|print|download|erstellt|version|firmware"
 _DWELLING = re.compile(r"\b(flat|apartment|apt|dwelling|house|home|wohnung|woning|logement|vivienda) ?(\d+|[a-z])\b")
 
 
@@ -142,6 +144,20 @@ def a_column_a_day(sheet: Sheet) -> Sheet | None:
     units = {unit.symbol if (unit := unit_named(title)) else "" for title in days}
     roles = {"values": "energy", down: role_of(down) or "timestamp"}
     return replace(sheet, cells=cells, roles=roles, units={"values": units.pop()} if len(units) == 1 else {})
+
+
+def a_day_above(sheet: Sheet) -> Sheet | None:
+    """One day's times, with their date only in a line above the table. That of the download itself is not theirs."""
+    lines = (" ".join(row) for row in sheet.preamble)
+    days = {day[0] for line in lines if not re.search(_OF_DOWNLOAD, words(line)) for day in _DAY.finditer(line)}
+    times = [title for title in sheet.titles if role_of(title) in TIME_ROLES]
+    if len(days) != 1 or len(times) != 1 or not is_clock(clock := sheet.cells[times[0]]):
+        return None
+    if not clock.drop_nulls().is_unique().all() or any(is_dated(sheet.cells[each]) for each in sheet.titles[:1]):
+        return None
+    day, title = days.pop(), "date above the table"
+    sheet = replace(sheet, cells=sheet.cells.with_columns(pl.lit(day).alias(title)), roles={title: "timestamp"})
+    return sheet.noting("date_from_preamble", "info", f"the times are taken to be of {day}, which stands above them.")
 
 
 def read_stacked_trends(text: bytes, name: str) -> Sheet:

@@ -30,7 +30,7 @@ from heatprint.readers.kinds.repeats import interleaving_column, refuse_clashes
 from heatprint.readers.kinds.run_times import BY_STATE, ON, RUNS, SECOND_STAGES, run_times
 from heatprint.readers.kinds.shared import NO_ID, keyed_times, other_weather, series_ids
 from heatprint.readers.notes import Notes
-from heatprint.readers.parsing.numbers import holds_numbers
+from heatprint.readers.parsing.numbers import holds_numbers, is_blank
 from heatprint.readers.parsing.parser import Parser
 from heatprint.readers.parsing.time_of_day import sample
 from heatprint.readers.parsing.times import read_times
@@ -50,6 +50,7 @@ _STATES = {HEATING: r"heat|heiz|chauff|verwarm|calef", COOLING: r"cool|kuhl|refr
 _IDLE = r"\b(off|idle|fan\w*|none|standby|pending|drying|aus|arret|uit|inactive?)\b"
 _SWITCH = {"on": 1.0, "true": 1.0, "1": 1.0, "1 0": 1.0, "off": 0.0, "false": 0.0, "0": 0.0, "0 0": 0.0}
 _NO_EQUIPMENT = r"occup|motion|presen|window|door|light|away|home|holiday|weekend|batter|alarm|error|valid|flag|fan"
+_DURATION = r"^\s*(?:(\d+) days?,? )?(\d+):(\d\d):(\d\d(?:\.\d+)?)\s*$"
 _KNOWN_KINDS = 0.8  # The share of runs that a table of them says to be heating, cooling or neither. Our choice.
 _QUARTERS = 4  # Of an hour.
 _LONG_LOG = 200  # In fewer rows, a logger's stutter may make most of the times repeat.
@@ -191,7 +192,9 @@ def _equipment(parser: Parser) -> dict[str, pl.Series]:
     for role, name in RUNS.items():
         titles = parser.titles(role)
         titles = [title for title in titles if parser.anywhere(f"fills {title}", parser.cells[title].count() > 0)]
-        if titles and all(_has_no_amounts(parser, role, title) for title in titles):
+        if titles and all(is_duration(parser.cells[title]) for title in titles):
+            stages = [_hours_of(parser, role, title) for title in titles]
+        elif titles and all(_has_no_amounts(parser, role, title) for title in titles):
             stages = [
                 translate(parser.text(role, title), lambda text: _SWITCH.get(words(text)), pl.Float64)
                 for title in titles
@@ -216,6 +219,20 @@ def _equipment(parser: Parser) -> dict[str, pl.Series]:
             parser.report("unknown_states", "warning", states[0], unknown.arg_true(), what)
         found = {ON + name: (state == name).cast(pl.Float64) for name in _STATES}
     return found
+
+
+def is_duration(cells: pl.Series) -> bool:
+    """Whether a column has lengths of time such as "2:38:18" or "0 days 02:38:18"."""
+    return cells.dtype == pl.String and len(first := sample(cells)) > 0 and first.str.contains(_DURATION).all()
+
+
+def _hours_of(parser: Parser, role: str, title: str) -> pl.Series:
+    cells = parser.text(role, title)
+    days, hours, minutes, seconds = cells.str.extract_groups(_DURATION).struct.unnest().cast(pl.Float64)
+    hours = 24 * days.fill_null(0) + hours + minutes / 60 + seconds / 3600
+    unread = (hours.is_null() & ~is_blank(cells)).arg_true()
+    parser.report("unreadable_values", "warning", title, unread, "could not be read and left empty")
+    return hours.alias(title)
 
 
 def is_switch(cells: pl.Series) -> bool:

@@ -117,6 +117,8 @@ def split(texts: pl.Series, *, days_from_1904: bool = False) -> pl.DataFrame:
         .str.replace(r"(\d)\s?[年년]\s?(\d+)\s?[月월]\s?(?:(\d+)\s?[日일])?", "$1-$2-$3 ")
         .str.replace(r"(\d[-/.]\d+[-/.]\d+)(?:\s*\(\pL{1,3}\)|,? \pL{1,3}\.?,?( \d\d?:))", "$1$2")  # A weekday.
         .str.strip_chars_end(" -")
+        .str.replace(r"(:\d\d(?: ?[ap]m)?) (?:-|–|to) \d\d?:\d\d(?: ?[ap]m)?$", "$1")  # An interval's end.
+        .str.replace(r"^(\d{4}-\d\d-\d\d)[ t]([0-2]\d)$", "$1 $2:00")
         .str.replace(r"^(\d+[-/.]\d+[-/.]\d+) ?- ?(\d\d?:)", "$1 $2")
         .str.replace(r"(\d[-/.]\d+[-/.]\d+[ t]+\d\d?)\.(\d\d)\.(\d\d)\b", "$1:$2:$3")  # The Nordic 13.30.00.
         .str.replace(r"(\d[-/.]\d+[-/.]\d+[ t]+\d\d?)\.(\d\d)\b", "$1:$2")

@@ -27,6 +27,7 @@ _SHORTEST_STEP, _HOUR = dt.timedelta(minutes=5), dt.timedelta(hours=1)  # That o
 _MANY_UNDATED = 0.1  # So large a share of the rows is not set aside while another column dates them.
 _MANY_TIMES = 20  # Beside so many, a start that never changes is that of the whole export.
 _FEWEST_MONTHS, _MOST_YEARS, _CENTURY = 4, 15, 2000  # Of months whose years were taken for days.
+_AROUND, _MOST_DAYS = 31, 20_000  # The days that show where a date belongs, and those of one series.
 _BARE_DASH = r"([/.]\d+)[-–](\d+[/.])"
 
 
@@ -45,8 +46,9 @@ def read_times(parser: Parser, *, of_intervals: bool = False) -> tuple[pl.DataFr
     times = {side: _with_closing_midnights(table) for side, table in times.items()}
     if list(times) == ["timestamp"]:
         times["timestamp"] = _with_years_for_days(parser, times["timestamp"])
-    if of_intervals and list(times) == ["timestamp"] and _are_ends(parser, times["timestamp"]):
-        times = {"end": times["timestamp"]}
+        times["timestamp"] = _with_swaps_undone(parser, times["timestamp"])
+    if of_intervals and list(times) == ["timestamp"] and _are_ends(parser, closed := _closed(times["timestamp"])):
+        times = {"end": closed}
     side = next(side for side in _SIDES if side in times)
     if title := parser.one("utc_offset"):
         minutes = parser.numbers("utc_offset", title).cast(pl.Int16, strict=False).alias(UTC_OFFSET)
@@ -100,6 +102,36 @@ def _with_years_for_days(parser: Parser, times: pl.DataFrame) -> pl.DataFrame:
     return times.with_columns(
         dates.calendar_date(_CENTURY + time.dt.day().cast(pl.Int32), time.dt.month(), pl.lit(1)).alias(TIMESTAMP)
     )
+
+
+def _with_swaps_undone(parser: Parser, times: pl.DataFrame) -> pl.DataFrame:
+    """A spreadsheet swaps day and month wherever it can. Swapped back, such dates put one daily series in order."""
+    if not _AROUND < times.height < _MOST_DAYS or parser.titles(*parser.id_roles) or times[TIMESTAMP].is_sorted():
+        return times
+    time = pl.col(TIMESTAMP)
+    swapped = dates.calendar_date(time.dt.year(), time.dt.day(), time.dt.month())
+    middle = time.dt.epoch("ms").rolling_median(_AROUND, center=True, min_samples=1)
+    is_nearer = (swapped.dt.epoch("ms") - middle).abs() < (time.dt.epoch("ms") - middle).abs()
+    mended = times.with_columns(pl.when(is_nearer).then(swapped).otherwise(time).alias(TIMESTAMP))
+    steps = mended[TIMESTAMP].drop_nulls().diff()
+    is_in_order = (steps >= -24 * _HOUR).all() and mended[TIMESTAMP].drop_nulls().is_unique().all()
+    if not is_in_order or steps.median() != 24 * _HOUR:
+        return times
+    rows, title = (mended[TIMESTAMP] != times[TIMESTAMP]).arg_true(), parser.used["timestamp"][0]
+    parser.report("swapped_dates", "warning", title, rows, "out of order, and read with day and month swapped")
+    return mended
+
+
+def _closed(times: pl.DataFrame) -> pl.DataFrame:
+    """In a log from 00:15 to 23:59, that last minute stands for 24:00."""
+    time = pl.col(TIMESTAMP)
+    since_midnight = time - time.dt.truncate("1d")
+    first, last = times.select(first=time.min(), last=time.max()).row(0)
+    if not first or last.time() < dt.time(23, 59) or not dt.time(0, 5) <= first.time() <= dt.time(1):
+        return times
+    closes = since_midnight >= dt.timedelta(hours=23, minutes=59)
+    midnight = time.dt.truncate("1d").dt.offset_by("1d")
+    return times.with_columns(pl.when(closes).then(midnight).otherwise(time).alias(TIMESTAMP))
 
 
 def _are_ends(parser: Parser, times: pl.DataFrame) -> bool:

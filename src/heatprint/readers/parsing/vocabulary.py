@@ -228,7 +228,7 @@ ROLES: Final = (
     Role(
         "indoor_temperature",
         _both(any_word("in int inner indoors? inside interior internal room zone space current interieure?"), _TEMP)
-        + r"|(innen|raum|binnen|kamer)temp|^(ti|tin|tint|tsi|indoors?|inside)( (moy|mean|avg|air))?$",
+        + r"|(innen?|raum|binnen|kamer)temp|^(ti|tin|tint|tsi|indoors?|inside)( (moy|mean|avg|air))?$",
         _TEMPERATURE,
         rf"{_NOT_AIR}|{_EXTREME}|\bout",
     ),
@@ -237,7 +237,7 @@ ROLES: Final = (
     Role(
         "outdoor_temperature",
         _both(any_word("out ext outer outdoors? outside exterior external ambient oa weather exterieure? 2m"), _TEMP)
-        + r"|(aussen|buiten|luft)temp|dry ?bulb|^air tc?\b"
+        + r"|(aussen|buiten|\bute|luft)temp|dry ?bulb|^air tc?\b"
         + r"|\b(oat|osat|tavg|tmean|t2m|tout|text|tse|tmk)$|^(te|tg|tt tu|tmp[cf]|outdoors?|outside)$",
         _TEMPERATURE,
         _NOT_AIR,

@@ -92,12 +92,13 @@ FLOWS: Final = {
     "net": any_word("net netto neto ^grid$ ^netz$"),
     "export": any_word(
         "export\\w* received returned reverse rev feed_in to_grid grid_return surplus \\w*einspeis\\w+ "
+        "eingespeist\\w* outflow "
         "inject\\w+ teruglever\\w+ teruggeleverd vertid[ao] excedentes? ^as$ 2_8(?=\\s\\d) "
         "sold verkauft\\w* verkocht vendue?s? vendid[ao] vendut[ao] sald solgt myyty "
         "eksport\\w* myynti inmatning innmating oddan\\w+ immess[ao] immissione injec[ao]+ injetad[ao] \\w*売電\\w*"
     ),
     "import": any_word(
-        "import(s|ed)? delivered forward fwd purchased from_grid \\w*bezugs? gekauft\\w* "
+        "import(s|ed)? delivered forward fwd purchased from_grid \\w*bezugs? bezogen\\w* inflow gekauft\\w* "
         "bought gekocht achete\\w* comprad[ao] acquistat[ao] kopt kjøpt købt osto ostettu "
         "afname levering soutirage offtake "
         "prelevement ^ae$ 1_8(?=\\s\\d) uttag pobran\\w+ prelevat[ao] prelievo \\w*買電\\w*"
@@ -117,7 +118,9 @@ PRODUCTION: Final = any_word("produ[ckz]\\w+ tootmine tuotanto vyroba")
 """Generation, or a factory's use."""
 CONSUMPTION: Final = any_word(f"{USE_WORDS} home house load")
 """What a building's whole use is called, beside its generation."""
-ROUTE: Final = r"\b(solar|pv) (to (?!grid)\w+|export\w*|self|direct)"
+ROUTE: Final = r"\b(solar|pv) (to (?!grid)\w+|export\w*|self|direct|consumed|used)"
+BOTH_WAYS: Final = r"\b(delivered|import\w*) (minus |less )?(received|export\w*)\b"
+"""A difference of two flows, which a load's meter shows as well as a generator's."""
 MAIN: Final = any_word("mains? incomer haupt\\w*")
 STORAGE: Final = any_word("batter\\w+ powerwall (dis)?charged? \\w*speicher\\w* accu akku\\w*")
 FEEDING_IN: Final = r"einspeis|\bfeed ?in\b|teruglever|\binjecti(e|on)\b"
@@ -137,7 +140,7 @@ TARIFF: Final = any_word(
 PHASE: Final = r"(?:l|(?:(?:ph|f)ase?|vaihe|faza) ?l?) ?[123]|(?:ph|f)ase [abcrst]"
 YARDSTICK: Final = any_word(
     "min(imum|imal)? max(imum|imal)? median std baseline benchmark target typical similar comparable efficient "
-    "neighbou?r\\w* peers? vergleich\\w* vorjahr\\w* lowest highest normali[sz]ed rolling ytd"
+    "neighbou?r\\w* peers? vergleich\\w* vorjahr\\w* lowest highest normali[sz]ed rolling ytd relative ^rate$"
 )
 """What a figure is called that stands beside the use for comparison."""
 RATE: Final = any_word("pro_(tag|jahr) per_(dag|jaar) par_(jour|an) por_(dia|ano)")

@@ -12,7 +12,7 @@ from heatprint.readers import limits
 from heatprint.readers.dataset import ReadOptions
 from heatprint.readers.parsing.dates import LOOKS_DATED
 from heatprint.readers.parsing.unit_names import unit_named
-from heatprint.readers.parsing.vocabulary import TIME_ROLES
+from heatprint.readers.parsing.vocabulary import TIME_ROLES, role_of
 from heatprint.readers.parsing.words import tidy
 from heatprint.readers.sheet import ROW, Sheet
 from heatprint.readers.sources.header import find_header, roles_in, tables_under, titles_for_bare
@@ -52,6 +52,8 @@ def read_delimited(text: bytes, name: str, options: ReadOptions) -> list[Sheet]:
     try:
         separator = sniffer.sniff(lines[index].replace('"', "") + " ", _SEPARATORS).delimiter
         line = lines[index]
+        if separator == "\t" and _is_padded(line, lines[index + 1 : index + _ROWS_SEEN]):
+            line, text = re.sub(r"\s*\t\s*| {2,}", "\t", line.strip()), re.sub(rb"\t+", b"\t", text)
         if separator == " ":
             separator, line = "\t", " ".join(line.split()).replace(" ", "\t")
             if index + 1 < len(lines) and (units := _units_in_line(lines[index], lines[index + 1])):
@@ -68,11 +70,23 @@ def read_delimited(text: bytes, name: str, options: ReadOptions) -> list[Sheet]:
     return [_without_overflow(sheet, f"column {len(header) + 1}") for sheet in tables_under([*header, ""], body)]
 
 
+def _is_padded(header: str, below: list[str]) -> bool:
+    """Whether runs of tabs only line columns up, so that the dates fall under no title and their own has none."""
+    titles, rows = header.split("\t"), [line.split("\t") for line in below if line.strip()]
+    if "\t\t" not in header or not rows or not all(map(LOOKS_DATED.search, map("\t".join, rows))):
+        return False
+    timed = [place for place, title in enumerate(titles) if role_of(title.strip()) in TIME_ROLES]
+    return bool(timed) and not any("".join(row[timed[0] : timed[0] + 1]).strip() for row in rows)
+
+
 def _lacks_first_title(rows: list[list[str]], header: list[str], options: ReadOptions) -> bool:
-    """R and pandas write their index without a title: here, dates under a header that names none and is one short."""
+    """R and pandas write their index without a title: the header is one short, and its dates are out of place."""
     below = [row for row in rows[1:] if any(row)]
-    is_short = all(len(row) == len(header) + 1 and row[-1] and LOOKS_DATED.search(row[0]) for row in below)
-    return bool(below and is_short and header[0] and roles_in(header[:1], options).isdisjoint(TIME_ROLES))
+    if not (below and header[0] and all(len(row) == len(header) + 1 and row[-1] for row in below)):
+        return False
+    if roles_in(header[:1], options).isdisjoint(TIME_ROLES):
+        return all(LOOKS_DATED.search(row[0]) for row in below)
+    return all(row[0].isdigit() and LOOKS_DATED.search(row[1]) for row in below)
 
 
 def _units_in_line(header: str, below: str) -> str | None:

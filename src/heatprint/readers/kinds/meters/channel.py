@@ -14,6 +14,7 @@ from heatprint.readers.parsing.parser import Parser
 from heatprint.readers.parsing.unit_names import split_unit, unit_named
 from heatprint.readers.parsing.vocabulary import AMOUNTS, ENERGY_ROLES, FLOWS_NAMED, METERED, role_of
 from heatprint.readers.parsing.words import (
+    BOTH_WAYS,
     FLOWS,
     FUELS,
     PHASE,
@@ -94,6 +95,8 @@ def channel_of(parser: Parser, title: str, role: str) -> Channel:
     if unit and unit.quantity == "power" and options.units.get(VALUES) == "use":
         role, unit = "energy", unit_named(f"{unit.symbol}h") or unit
     flow, fuel = meaning(name, FLOWS), meaning(name, FUELS)
+    if flow == "export" and re.search(BOTH_WAYS, name):
+        flow, name = None, re.sub(BOTH_WAYS, "", name)
     if fuel == "water" and unit and unit.quantity not in AMOUNTS:  # "Hot water (kWh)" is what heats it.
         fuel = None
     label = " ".join(_PLAIN.sub("", re.sub(FLOWS[flow], "", name) if flow else name).split())

@@ -20,7 +20,7 @@ from heatprint.readers.kinds.meters.charges import may_be_bills
 from heatprint.readers.kinds.meters.evidence import MOST_SEARCHED, measurements, values_of
 from heatprint.readers.kinds.meters.flows import ask_if_flow, counted_once, with_flows, without_counters
 from heatprint.readers.kinds.meters.wholes import a_meter_each, ask_if_parts, without_submeters
-from heatprint.readers.parsing.numbers import holds_numbers
+from heatprint.readers.parsing.numbers import holds_numbers, is_blank
 from heatprint.readers.parsing.parser import Parser, typed
 from heatprint.readers.parsing.vocabulary import BY_NAME, ENERGY_ROLES, FLOWS_NAMED, METERED
 from heatprint.readers.parsing.words import (
@@ -62,6 +62,7 @@ def find_channels(parser: Parser, times: pl.Series) -> list[Channel]:
     if len(found) > 1 and any(c.label and not (c.flow or c.fuel or c.is_part) for c in found) and not is_stated:
         _ask_if_intervals(parser, found, times)
         _ask_if_temperature(parser, found)
+        _ask_if_only_named(parser, found)
         meters = without_submeters(parser, counted_once(parser, a_meter_each(parser, found)))
         if len(meters) == len(found):
             _ask_if_meters(parser, meters)
@@ -91,7 +92,7 @@ def _candidates(parser: Parser, times: pl.Series) -> list[Channel]:
         for title in parser.titles(role) or _counts_of_units(parser, role)
         if holds_numbers(parser.cells[title]) or not parser.cells[title].count() or parser.stated_unit(title, METERED)
     ]
-    found = [channel for channel in found if parser.cells[channel.title].count()] or found
+    found = [channel for channel in found if _has_values(parser.cells[channel.title])] or found
     found = [channel for channel in found if channel.fuel != "water"] or found
     stated = [c for c in found if parser.stated_unit(c.title, METERED) or c.unit_column]
     # Litres of nothing in particular, beside energy, are water.
@@ -124,6 +125,10 @@ def _candidates(parser: Parser, times: pl.Series) -> list[Channel]:
     # Beside a fuel's use, as on a bill, a column that names no fuel is of money or of something else.
     is_bill = "meters" not in parser.chosen and any(c.fuel and c.says_use and not c.label for c in found)
     return found + [channel for channel in others if channel.fuel != "water" and (channel.fuel or not is_bill)]
+
+
+def _has_values(cells: pl.Series) -> bool:
+    return bool(cells.count()) and (holds_numbers(cells) or not is_blank(cells).all())
 
 
 def _bare_flows(parser: Parser) -> list[str]:
@@ -249,6 +254,16 @@ def _ask_if_temperature(parser: Parser, channels: list[Channel]) -> None:
             why = "it has numbers below zero, so it may be a temperature and no meter."
             parser.doubt(parser.either(why, as_air, as_meter, column=each.title))
             return
+
+
+def _ask_if_only_named(parser: Parser, channels: list[Channel]) -> None:
+    """Beside the one column that is named as energy, several that are often below zero show a log of many things."""
+    named = [each.title for each in channels if parser.roles[each.title] == "energy"]
+    others = [each.title for each in channels if parser.roles[each.title] is None]
+    if len(named) == 1 and others and ((values_of(parser, others) < 0).mean(axis=0) > _FROSTY).sum() > 1:
+        why = f"it alone is named as energy, and {listed(others)} may be other quantities or a meter each."
+        choices = (Option("column", named[0], role) for role in ("energy", "meters"))
+        parser.doubt(parser.either(why, *choices, column=named[0]))
 
 
 def _ask_if_intervals(parser: Parser, channels: list[Channel], times: pl.Series) -> None:

@@ -22,6 +22,7 @@ _RISES, _RISES_IF_NAMED = 10, 20  # No use rises so often without a fall. The se
 _TURNS = 0.25  # The share of its steps at which a count that runs both ways turns, at most. Use does at over half.
 _FEW_ROWS = 200
 _CREEPING_RISES, _CREEP = 6, 0.1  # Use that rises so often in a row has a step of over this share of its lowest.
+_RISES_BESIDE_A_FALL = 8
 _VALUE = pl.col(ENERGY)
 
 
@@ -53,7 +54,9 @@ def _doubt_count(parser: Parser, channel: Channel, rows: pl.DataFrame) -> None:
             and first.select(only_a_few_rises(_VALUE)).item()
         ):
             parser.doubt(few_rises(parser, channel.title, is_alone=False))  # With the unit, to spare a round.
-        if mode == "use or register" and _creeps_up(first):
+        if (mode == "use or register" and _creeps_up(first)) or (
+            mode in ("either", "use or register") and _creeps_up_but_once(first)
+        ):
             why = "its values only creep up, so they may be a meter's count and not each row's use."
             parser.doubt(parser.either(why, *choices, column=channel.title, key=VALUES))
         if mode == "either" and not channel.flow and _runs_both_ways(first):
@@ -91,6 +94,15 @@ def _creeps_up(rows: pl.DataFrame) -> bool:
     creeps = only_a_few_rises(_VALUE) & ((change > 0).sum() >= _CREEPING_RISES) & (change.max() < _CREEP * _VALUE.min())
     series = rows.group_by(series_keys(rows) or pl.lit(0)).agg(creeps=creeps, rises=(change < 0).sum() <= 1)
     return bool(series["creeps"].any() and series["rises"].all())
+
+
+def _creeps_up_but_once(rows: pl.DataFrame) -> bool:
+    """Whether a few rows of one series rise by little, but for one fall, as after a misreading or a sunny week."""
+    if rows.height > _RISES_IF_NAMED + 1 or not _is_one_series(rows):
+        return False
+    change = pl.col("change")
+    rises = ((change > 0).sum() >= _RISES_BESIDE_A_FALL) & ((change < 0).sum() == 1)
+    return bool(rows.select(rises & (change.abs().max() < _CREEP * _VALUE.min())).item())
 
 
 def _runs_both_ways(rows: pl.DataFrame) -> bool:

@@ -225,6 +225,7 @@ def _independent(
         if not (gone := [each for each in terms if each not in kept]):
             is_signed = [bool((table[:, place] < 0).any()) for place in places]
             restating, flows = _restating([kept[each] for each in terms], signs[places].tolist(), is_signed)
+            restating = _netted([kept[each] for each in terms], signs[places], table[:, places]) or restating
             if len(restating) == 1 and not flows and _outlasts_parts(table[:, places], signs[places], restating[0]):
                 restating = [place for place in range(len(terms)) if place not in restating]
             if len(restating) > 1 and _differ(*(series[each][0] for each in terms)):
@@ -244,6 +245,14 @@ def _independent(
         what = f'"{name}" is not read: it follows from {listed(others, 4)}.'
         notes.note("restated_columns", "info", what, about=[name])
     return kept
+
+
+def _netted(flows: Sequence[str | None], signs: np.ndarray, table: evidence.Table) -> list[int]:
+    """Of two imports and two exports with the same balance, the smaller pair is the other after netting."""
+    pairs = [[place for place, each in enumerate(flows) if each == flow] for flow in ("import", "export")]
+    if len(flows) != 4 or any(len(pair) != 2 or signs[pair].sum() for pair in pairs):
+        return []
+    return [min(pair, key=lambda place: np.nansum(table[:, place])) for pair in pairs]
 
 
 def _outlasts_parts(table: evidence.Table, signs: np.ndarray, place: int) -> bool:
