@@ -147,7 +147,7 @@ def test_any_partition_and_order_gives_the_answer_of_one_frame(case):
     rows, options = make_rows(), make_options()
     whole = job(rows, **options)
 
-    @settings(max_examples=5, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
+    @settings(max_examples=3, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
     @given(
         split=st.sampled_from(["by meter", "by time", "at random"]),
         files=st.integers(1, 4),

@@ -149,3 +149,11 @@ def test_a_baseline_of_summer_alone_says_so_first_and_is_refused_for_a_heating_f
     assert row_of(summer)["savings_lower"] < row_of(year)["savings"] < row_of(summer)["savings_upper"]
     with pytest.raises(heatprint.InputError, match="Train on a winter"):
         savings(retrofitted().rename({"energy_kwh": "gas_kwh"}), train="2023-05..2023-09")
+
+
+def test_an_agreed_baseline_needs_its_calendar_for_the_later_period(tmp_path):
+    closed = pl.DataFrame({"start": [dt.date(2023, 8, 1)], "end": [dt.date(2023, 8, 20)], "label": "closed"})
+    fitted = savings(retrofitted(), calendar=closed, save=tmp_path / "agreed.json")
+    with pytest.raises(heatprint.InputError, match="its calendar ends before"):
+        savings(retrofitted(), load=tmp_path / "agreed.json")
+    assert savings(retrofitted(), load=tmp_path / "agreed.json", calendar=closed).total.equals(fitted.total)

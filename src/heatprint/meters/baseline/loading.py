@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from heatprint.core.columns import END
 from heatprint.core.errors import bad_option
 from heatprint.core.periods import Period
 from heatprint.core.wording import Option
@@ -33,5 +34,11 @@ def with_saved_models(
         why = "this model need not reproduce its training period, as a baseline for savings must. Save one with "
         raise bad_option(
             Option("load", str(path)), why, Option("save"), " here, or with the baseline command's option for savings."
+        )
+    period, calendar = request.reporting, saved.calendar if request.for_savings and sources.calendar is None else None
+    if period and calendar is not None and (calendar[END] <= period.first).all():
+        why = "its calendar ends before the reporting period, whose closures would count as savings. Give "
+        raise bad_option(
+            Option("load", str(path)), why, Option("calendar", blank="FILE"), " again.", code="missing_input"
         )
     return replace(request, saved=saved), replace(sources, drivers=saved.terms.drivers, hourly=hourly)
